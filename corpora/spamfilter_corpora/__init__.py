@@ -1,0 +1,1 @@
+"""Starter messages, example tables and public corpora."""

@@ -1,0 +1,1 @@
+"""Connects spamfilter to mail and chat systems, through its public API alone."""

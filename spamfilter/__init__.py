@@ -1,0 +1,82 @@
+"""A self-hosted spam filter for mail and chat that learns from feedback."""
+
+from typing import TYPE_CHECKING, Any
+
+from spamfilter.errors import (
+    AccessError,
+    InputError,
+    LimitError,
+    NotReadyError,
+    SettingsError,
+    SpamFilterError,
+    UnavailableError,
+)
+from spamfilter.interface import Filter
+from spamfilter.limits import MAX_MESSAGE_BYTES
+from spamfilter.results import (
+    SPAM_POINTS,
+    Content,
+    Example,
+    Failure,
+    Label,
+    Reason,
+    Receipt,
+    Stats,
+    Verdict,
+)
+from spamfilter.settings import Settings, load_settings
+
+if TYPE_CHECKING:
+    from spamfilter.client import Client
+    from spamfilter.filter import SpamFilter
+
+__all__ = [
+    "MAX_MESSAGE_BYTES",
+    "SPAM_POINTS",
+    "AccessError",
+    "Client",
+    "Content",
+    "Example",
+    "Failure",
+    "Filter",
+    "InputError",
+    "Label",
+    "LimitError",
+    "NotReadyError",
+    "Reason",
+    "Receipt",
+    "Settings",
+    "SettingsError",
+    "SpamFilter",
+    "SpamFilterError",
+    "Stats",
+    "UnavailableError",
+    "Verdict",
+    "connect",
+    "load_settings",
+]
+
+
+def connect(settings: Settings | None = None, *, create: bool = False) -> Filter:
+    """The server at `settings.url` if one is set, otherwise the store, in this process.
+
+    A store that does not exist is an error unless `create` is true.
+    """
+    settings = settings or load_settings()
+    if settings.url:
+        from spamfilter.client import Client
+
+        return Client(settings.url, api_key=settings.api_key, timeout=settings.timeout)
+    from spamfilter.filter import SpamFilter
+
+    return SpamFilter(settings=settings, create=create)
+
+
+def __getattr__(name: str) -> Any:
+    # Loaded on first use, so that a client of a server never pays for NumPy.
+    from importlib import import_module
+
+    module = {"Client": "spamfilter.client", "SpamFilter": "spamfilter.filter"}.get(name)
+    if module is None:
+        raise AttributeError(f"module 'spamfilter' has no attribute {name!r}")
+    return getattr(import_module(module), name)

@@ -1,0 +1,64 @@
+"""The `spamfilter` command. Command modules import what is heavy only when they run."""
+
+from pkgutil import resolve_name
+from typing import Any
+
+import click
+
+from spamfilter.errors import SpamFilterError
+
+_BUILT_IN = {
+    "serve": "serve",
+    "train": "teach",
+    "forget": "teach",
+    "erase": "teach",
+    "classify": "judge",
+    "stats": "store",
+    "check": "store",
+    "rebuild": "store",
+    "export": "store",
+    "import": "store",
+    "tree": "traits",
+    "evaluate": "measure",
+    "compare": "measure",
+    "table": "table",
+    "corpora": "corpora",
+}
+
+
+def _plugin_commands() -> dict[str, str]:
+    from importlib.metadata import entry_points
+
+    return {entry.name: entry.value for entry in entry_points(group="spamfilter.commands")}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_BUILT_IN | _plugin_commands())
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name in _BUILT_IN:
+            target = f"spamfilter.cli.{_BUILT_IN[cmd_name]}:{cmd_name}_command"
+        else:
+            target = _plugin_commands().get(cmd_name, "")
+        return resolve_name(target) if target else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # Click ends quietly when the reader of our output has gone.
+        except (SpamFilterError, OSError) as error:
+            raise click.ClickException(str(error)) from None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="spamfilter")
+def main() -> None:
+    """A spam filter for mail and chat that learns from feedback.
+
+    \b
+    Example:
+      spamfilter train --spam Junk/ --ham Inbox/
+      spamfilter classify --text "You have won a prize" --explain
+    """

@@ -1,0 +1,1 @@
+"""Mailboxes, labelled files and tables, read from disk."""

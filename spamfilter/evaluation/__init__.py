@@ -1,0 +1,1 @@
+"""Measuring learners: metrics, replay, cross-validation and reports."""
