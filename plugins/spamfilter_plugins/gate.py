@@ -1,0 +1,97 @@
+"""How every plugin asks about a mail: the sender lists, then the filter, and never an error."""
+
+import logging
+import re
+import threading
+from typing import Literal, NamedTuple
+
+import spamfilter
+from spamfilter import Filter, Label, Settings, SpamFilterError
+
+log = logging.getLogger(__name__)
+
+_LISTED_POINTS = {"spam": 100.0, "ham": -100.0}
+_BLANK_LINE = re.compile(rb"\n\r?\n")
+_FROM = re.compile(rb"^from[ \t]*:(.*(?:\n[ \t].*)*)", re.IGNORECASE | re.MULTILINE)
+_MAX_FROM_BYTES = 2000
+
+
+class Judgement(NamedTuple):
+    """What a plugin acts on. `points` is 5.0 or more exactly when the label is spam."""
+
+    label: Literal["spam", "ham", "unsure"]
+    points: float
+
+    @property
+    def is_spam(self) -> bool:
+        return self.label == "spam"
+
+
+class Gate:
+    """The filter behind the sender lists. Safe to share between threads."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self._filter: Filter | None = None
+        self._connecting = threading.Lock()
+        self._lists: dict[str, Label] = {}
+        self._lists.update((_plain(entry), "spam") for entry in settings.block_senders)
+        self._lists.update((_plain(entry), "ham") for entry in settings.allow_senders)
+
+    @property
+    def filter(self) -> Filter:
+        """Connects on first use, and tries again after a failure."""
+        with self._connecting:
+            if self._filter is None:
+                self._filter = spamfilter.connect(self.settings)
+            return self._filter
+
+    def judge(self, raw: bytes, user: str | None = None) -> Judgement | None:
+        """Judge a mail. A failure is logged and gives None: the mail is to be left as it is."""
+        try:
+            if label := self._listed_author(raw):
+                return Judgement(label, _LISTED_POINTS[label])
+            verdict = self.filter.classify(raw, user=user)
+        except Exception as error:
+            log_unjudged(error)
+            return None
+        return Judgement(verdict.label, verdict.points)
+
+    def listed(self, sender: str) -> Label | None:
+        """What the lists say of a mail address, or of a chat name or id.
+
+        A domain covers its subdomains. The most exact entry decides, and allowing wins a tie.
+        """
+        sender = _plain(sender)
+        parts = sender.rpartition("@")[2].split(".") if "@" in sender else []
+        domains = (".".join(parts[start:]) for start in range(len(parts)))
+        return next(filter(None, map(self._lists.get, [sender, *domains])), None)
+
+    def _listed_author(self, raw: bytes) -> Label | None:
+        if not self._lists:
+            return None
+        # One allowed address among several must not carry the others in.
+        labels = {self.listed(address) if "@" in address else None for address in _authors(raw)}
+        return "spam" if "spam" in labels else "ham" if labels == {"ham"} else None
+
+
+def log_unjudged(error: BaseException) -> None:
+    # Only our own errors are known to quote no message text.
+    cause = error if isinstance(error, SpamFilterError) else type(error).__name__
+    log.error("a message was not judged: %s", cause)
+
+
+def _plain(sender: str) -> str:
+    return sender.strip().lower().removeprefix("*").removeprefix("@")
+
+
+def _authors(raw: bytes) -> list[str]:
+    from email.utils import getaddresses
+
+    blank = _BLANK_LINE.search(raw)
+    fields = b",".join(_FROM.findall(raw, 0, blank.start() if blank else len(raw)))
+    if len(fields) > _MAX_FROM_BYTES or fields.count(b"(") > 50:  # The parser recurses on "(".
+        return []
+    return [
+        address for _, address in getaddresses([" ".join(fields.decode(errors="replace").split())])
+    ]
