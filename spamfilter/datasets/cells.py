@@ -1,0 +1,95 @@
+"""Turning a table's cells into columns of numbers or of categories."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from spamfilter.errors import InputError
+
+Column = list[str | None] | list[float | None]
+
+_MISSING = {"", "?", "na", "n/a", "#n/a", "nan", "null"}
+_NO_NUMBER = {"-", "–", "—", "."}  # Among categories, these are values.
+_DECORATION = re.compile(r"^'|[$€£¥%]")
+_NUMBER = {
+    mark: re.compile(
+        rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{group}'’\s]\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+)"
+        r"(?:[eE][-+]?\d+)?"
+    )
+    for mark, group in (".,", ",.")
+}
+
+
+def is_missing(cell: str) -> bool:
+    return cell.casefold() in _MISSING
+
+
+def is_number(cell: str) -> bool:
+    return _number(cell, ".") is not None or _number(cell, ",") is not None
+
+
+def _number(cell: str, mark: str) -> float | None:
+    """The cell's value if `mark` is the decimal mark."""
+    cell = _DECORATION.sub("", cell).strip().replace("−", "-")
+    if not _NUMBER[mark].fullmatch(cell):
+        return None
+    value = float(re.sub(rf"[^-+\deE{mark}]", "", cell).replace(",", "."))
+    return value if math.isfinite(value) else None
+
+
+def typed_columns(
+    path: str, cells: dict[str, list[str]], lines: Sequence[int], delimiter: str
+) -> list[Column]:
+    def refuse(name: str, cell: str, problem: str) -> InputError:
+        line = lines[cells[name].index(cell)]
+        return InputError(f"{path}:{line}: {cell[:40]!r} in column {name!r} {problem}")
+
+    # Each numeric column is read with both decimal marks, and keeps the readings that fit it.
+    readings: dict[str, dict[str, dict[str, float | None]]] = {}
+    for name, column in cells.items():
+        counts = Counter(c for c in column if not is_missing(c) and c not in _NO_NUMBER)
+        both = {mark: {cell: _number(cell, mark) for cell in counts} for mark in _NUMBER}
+        unread = min(([c for c in read if read[c] is None] for read in both.values()), key=len)
+        if counts and not unread:
+            readings[name] = {
+                mark: read for mark, read in both.items() if None not in read.values()
+            }
+        elif unread and all(map(is_number, unread)):
+            raise refuse(name, unread[0], "has another decimal mark than the rest; use one")
+        elif _are_strays(unread, counts):
+            raise refuse(name, unread[0], "is not a number like the rest; correct it or write ?")
+
+    # 1,234 fits both. The columns that fit only one say how this file writes its numbers.
+    shown = {mark for fits in readings.values() if len(fits) == 1 for mark in fits}
+    columns: list[Column] = []
+    for name, column in cells.items():
+        if not (fits := readings.get(name)):
+            columns.append(_categories(column))
+            continue
+        marks = set(fits) if len(fits) == 1 or len(shown) != 1 else shown
+        if len(marks) > 1:
+            for cell, value in fits["."].items():
+                if value != fits[","][cell] and ("," in cell or delimiter == ";"):
+                    problem = f"could be {value:g} or {fits[','][cell]:g}"
+                    raise refuse(name, cell, f"{problem}; drop the separator or add a decimal")
+        read = fits["." if "." in marks else ","]
+        columns.append([read.get(cell) for cell in column])
+    return columns
+
+
+def _are_strays(words: list[str], counts: Counter[str]) -> bool:
+    """Whether words are slips among numbers, and not categories like the last of 0, 1, 2, 3+."""
+    rows = sum(counts[word] for word in words)
+    rare = rows <= max(1, counts.total() / 10) and counts.total() - rows >= 3
+    return rare and (rows == len(words) or len(counts) - len(words) > 10)
+
+
+def _categories(column: list[str]) -> list[str | None]:
+    """Spellings that differ only in spaces or letter case become the commonest of them."""
+    commonest: dict[str, str] = {}
+    spelling: dict[str, str | None] = {}
+    for cell, _ in Counter(column).most_common():
+        tidy = " ".join(cell.split())
+        spelling[cell] = None if is_missing(cell) else commonest.setdefault(tidy.casefold(), tidy)
+    return [spelling[cell] for cell in column]

@@ -1,0 +1,188 @@
+"""Finding the message and its label in rows of cells and in JSON Lines."""
+
+import json
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import islice
+from typing import Any, NamedTuple
+
+from spamfilter.datasets.items import Layout
+from spamfilter.datasets.labels import Labels, plain
+from spamfilter.datasets.rows import SAMPLE, UNCLOSED, Row, Rows
+from spamfilter.datasets.sources import Source
+from spamfilter.errors import InputError
+from spamfilter.results import Content
+
+_OF_A_MESSAGE = r"(?:(?:e ?mail|mail|message|msg|sms|comment) ?)?"
+_TEXT = re.compile(_OF_A_MESSAGE + r"(?:text|body|content|message|msg|comment|sms)s?|raw|v2")
+_SUBJECT = re.compile(_OF_A_MESSAGE + r"(?:subject|title)")
+_LABEL = re.compile(
+    _OF_A_MESSAGE + r"(?:labels?|class|category|type|target)|(?:is ?)?spam|spam\W(?:or )?ham|v1"
+)
+_MAX_TITLE_ROWS = 20
+
+
+class Record(NamedTuple):
+    """A message with its label as written, or the `problem` that kept it from being read."""
+
+    line: int
+    message: Content = ""
+    label: str = ""
+    problem: str | None = None
+
+
+@lru_cache(256)
+def _named(names: tuple[str, ...], kind: re.Pattern[str], given: str | None) -> list[int]:
+    """The columns with the name that was given or, failing one, a usual name of their kind."""
+    if given is not None:
+        return [at for at, name in enumerate(names) if plain(name) == plain(given)]
+    return [at for at, name in enumerate(names) if kind.fullmatch(plain(name))]
+
+
+def _with_subject(subject: str, text: str) -> str:
+    return f"{subject}\n{text}".strip() if subject else text
+
+
+class JsonRecords:
+    """One object a line, with its message in `text` or the like, or a mail's bytes in `raw`."""
+
+    def __init__(self, source: Source, layout: Layout, labels: Labels) -> None:
+        self._source, self._layout, self._labels = source, layout, labels
+
+    def __iter__(self) -> Iterator[Record]:
+        for number, line in enumerate(self._source.lines(), 1):
+            if not line.isspace():
+                try:
+                    yield self._record(number, json.loads(line))
+                except UnicodeEncodeError:
+                    yield Record(number, problem='"raw" must hold a mail\'s bytes as Latin-1')
+                except (ValueError, RecursionError):
+                    yield Record(number, problem="this is not JSON with one object on each line")
+
+    def has_messages(self) -> bool:
+        return any(not record.problem for record in islice(self, _MAX_TITLE_ROWS))
+
+    def _record(self, line: int, fields: Any) -> Record:
+        if not isinstance(fields, dict):
+            raise ValueError
+        names, layout = tuple(fields), self._layout
+
+        def found(kind: re.Pattern[str], given: str | None, types: Any = str) -> list[str]:
+            keys = (names[at] for at in _named(names, kind, given))
+            return [key for key in keys if isinstance(fields[key], types)]
+
+        labels = [str(fields[key]) for key in found(_LABEL, layout.label_column, str | int | float)]
+        label = max(labels, key=lambda value: bool(self._labels.of(value)), default="")
+        texts = found(_TEXT, layout.text_column)
+        if not texts:
+            return Record(line, problem="no field holds the text; name it with --text-column")
+        if "raw" in texts:
+            return Record(line, fields["raw"].encode("latin-1"), label)
+        subjects = [] if layout.text_column else found(_SUBJECT, None)
+        text = max((fields[key] for key in texts), key=len)
+        return Record(line, _with_subject(fields[subjects[0]] if subjects else "", text), label)
+
+
+class RowRecords:
+    """One message a row. The columns are told by their names, or else by what they hold."""
+
+    def __init__(self, source: Source, layout: Layout, labels: Labels) -> None:
+        self._name, self._layout, self._labels = source.name, layout, labels
+        self._rows = Rows(source)
+        sample = list(islice(self._rows, SAMPLE))
+        header = self._find_header(sample)
+        self._start = header.line + 1 if header else 1
+        self._sample = [row for row in sample if row.line >= self._start]
+        self._names = tuple(header.cells[: header.width]) if header else ()
+        # Unquoted separators in a text make rows too wide, so the narrow rows are the true ones.
+        widths = sorted(row.width for row in self._sample if row.width > 1) or [1]
+        self._width = len(self._names) or widths[len(widths) // 10]
+        self.label = self._find_label()
+        subjects = [] if layout.text_column else _named(self._names, _SUBJECT, None)
+        self._text = self._find_text()
+        self._subject = next((at for at in subjects if at != self._text), None)
+
+    def __iter__(self) -> Iterator[Record]:
+        for row in self._rows:
+            # Files that were joined together repeat their header.
+            if row.line >= self._start and tuple(row.cells[: row.width]) != self._names:
+                yield Record(row.line, problem=UNCLOSED) if row.broken else self._record(row)
+
+    def has_messages(self) -> bool:
+        """Whether this is surely a table of messages, and not prose with commas in it."""
+        if self._width < 2 or not self._sample:
+            return False
+        if self._names and self._start <= _MAX_TITLE_ROWS and _named(self._names, _TEXT, None):
+            return self._sample[0].width > 1
+        return len(self._sample) > 1 and self.label is not None and self._is_sure(self.label)
+
+    def _record(self, row: Row) -> Record:
+        cells, text, spill = list(row.cells), self._text, row.width - self._width
+        if spill > 0 and (text == self._width - 1 or not self._labels.of(_cell(cells, self.label))):
+            cells[text : text + spill + 1] = [self._rows.delimiter.join(cells[text:][: spill + 1])]
+        message = _with_subject(_cell(cells, self._subject), _cell(cells, text))
+        return Record(row.line, message, _cell(cells, self.label))
+
+    def _find_header(self, sample: list[Row]) -> Row | None:
+        """The first row with a column's name in it, or a row of single words above the labels."""
+        layout, above = self._layout, None
+        one_column = sum(row.width == 1 for row in sample) > len(sample) / 2
+        for row in sample[:_MAX_TITLE_ROWS]:
+            cells = tuple(row.cells)
+            filled = [cell.strip() for cell in cells if cell.strip()]
+            texts = _named(cells, _TEXT, layout.text_column) or _named(cells, _TEXT, None)
+            if texts and (len(filled) > 1 or one_column):
+                return row
+            if any(map(self._labels.of, filled)):
+                return above
+            if len(filled) > 1 and _named(cells, _LABEL, layout.label_column):
+                return row
+            above = row if len(filled) > 1 and all(map(str.isidentifier, filled)) else None
+        return None
+
+    def _find_label(self) -> int | None:
+        if self._layout.label_column:
+            return self._given(self._layout.label_column, "--label-column")
+        named = _named(self._names, _LABEL, None)
+        columns = range(self._width) if self._width > 1 else []
+        # Under another name, a column of 0 and 1 could as well mean "approved" as "spam".
+        flags = [at for at in named or ([] if self._names else columns) if self._share(at) > 0.5]
+        best = [at for at in [*named, *columns] if self._is_sure(at)] or flags or named
+        if not best and not self._names and self._width == 2 and self._sample:
+            return min(columns, key=self._length) if self._share(0) or self._share(1) else None
+        return max(best, key=self._share, default=None)
+
+    def _find_text(self) -> int:
+        if self._layout.text_column:
+            return self._given(self._layout.text_column, "--text-column")
+        others = [at for at in range(self._width) if at != self.label]
+        named = [at for at in _named(self._names, _TEXT, None) if at in others]
+        return max(named or others, key=self._length, default=0)
+
+    def _given(self, column: str, option: str) -> int:
+        if named := _named(self._names, _TEXT, column):
+            return named[0]
+        if column.isdecimal() and 1 <= int(column) <= self._width:
+            return int(column) - 1
+        choices = list(self._names) or f"1 to {self._width}"
+        raise InputError(f"{self._name}: {option} {column!r} is not among the columns {choices}")
+
+    def _values(self, column: int) -> list[str]:
+        return [_cell(row.cells, column) for row in self._sample]
+
+    def _length(self, column: int) -> int:
+        return sum(map(len, self._values(column)))
+
+    def _share(self, column: int) -> float:
+        return sum(bool(self._labels.of(v)) for v in self._values(column)) / (
+            len(self._sample) or 1
+        )
+
+    def _is_sure(self, column: int) -> bool:
+        sure = sum(plain(value) in self._labels.sure for value in self._values(column))
+        return sure >= len(self._sample) / 2 > 0
+
+
+def _cell(cells: list[str], column: int | None) -> str:
+    return cells[column].strip() if column is not None and column < len(cells) else ""

@@ -1,0 +1,135 @@
+"""Rows of cells, from delimited text or an xlsx workbook."""
+
+import csv
+import re
+import warnings
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import chain, islice
+from typing import NamedTuple
+
+from spamfilter.datasets.sources import MAX_LINE, Source
+from spamfilter.errors import InputError, LimitError
+
+SAMPLE = 200
+MAX_WORKBOOK_BYTES = 2**30
+UNCLOSED = "a quote is opened and never closed"
+_DELIMITERS = "\t;,|"  # A tie goes to the first, which is less likely to be part of a text.
+
+
+class Row(NamedTuple):
+    """`line` is where the row starts. A row with an unclosed quote is `broken`."""
+
+    line: int
+    cells: list[str]
+    broken: bool = False
+
+    @property
+    def width(self) -> int:
+        """The number of cells, less the empty ones at the end."""
+        width = len(self.cells)
+        while width and not self.cells[width - 1].strip():
+            width -= 1
+        return width
+
+
+def is_workbook(source: Source) -> bool:
+    return source.head.startswith(b"PK\x03\x04")
+
+
+class Rows:
+    """The rows of a file that are not blank. Each iteration starts again from the top."""
+
+    def __init__(self, source: Source, sheet: str | None = None) -> None:
+        self.source, self.sheet, self.delimiter = source, sheet, ","
+        if not is_workbook(source):
+            csv.field_size_limit(MAX_LINE)
+            self.delimiter = _delimiter(list(islice(filter(str.strip, source.lines()), SAMPLE)))
+
+    def __iter__(self) -> Iterator[Row]:
+        if is_workbook(self.source):
+            rows = _sheet_rows(self.source, self.sheet)
+        elif self.delimiter == "\t" and not self._is_well_quoted:
+            lines = enumerate(self.source.lines(), 1)
+            rows = (Row(number, line.rstrip("\n").split("\t")) for number, line in lines)
+        else:
+            rows = _quoted_rows(self.source.lines(), self.delimiter)
+        return (row for row in rows if row.width)
+
+    @cached_property
+    def _is_well_quoted(self) -> bool:
+        """Spreadsheets quote tab-separated cells. For other writers a quote is just text."""
+        try:
+            deque(csv.reader(self.source.lines(), delimiter="\t", strict=True), maxlen=0)
+        except csv.Error:
+            return False
+        return True
+
+
+def _delimiter(lines: list[str]) -> str:
+    """The one that splits the most lines evenly. `csv.Sniffer` is misled by prose and titles."""
+    if lines and (declared := re.fullmatch(r'"?sep=([^"])"?\s*', lines[0])):
+        return declared[1]
+
+    def evenness(delimiter: str) -> float:
+        rows = list(_quoted_rows(lines, delimiter))
+        widths = Counter(len(row.cells) for row in rows if len(row.cells) > 1)
+        return (widths.total() + max(widths.values(), default=0)) / max(len(rows), 1)
+
+    return max(_DELIMITERS, key=evenness)
+
+
+def _quoted_rows(lines: Iterable[str], delimiter: str) -> Iterator[Row]:
+    """Read CSV so that a stray quote spoils its own line and does not swallow the next ones."""
+    lines, number = iter(lines), 1
+    taken: list[str] = []
+
+    def noted(again: list[str]) -> Iterator[str]:
+        for line in chain(again, lines):
+            taken.append(line)
+            yield line
+
+    again: list[str] = []
+    while True:
+        try:
+            for cells in csv.reader(noted(again), delimiter=delimiter, strict=True):
+                yield Row(number, cells)
+                number += len(taken)
+                taken.clear()
+            return
+        except csv.Error:
+            # The line that showed the fault may be the start of a sound row.
+            again = [taken.pop()] if len(taken) > 1 else []
+            for line in taken:
+                cells = next(csv.reader([line], delimiter=delimiter))
+                yield Row(number, cells, broken=line.count('"') % 2 == 1)
+                number += 1
+            taken.clear()
+
+
+def _sheet_rows(source: Source, sheet: str | None) -> Iterator[Row]:
+    """The rows of the named sheet, or of the only visible one that is not empty."""
+    from zipfile import ZipFile
+
+    import openpyxl
+
+    try:
+        if sum(part.file_size for part in ZipFile(source.rewound()).filelist) > MAX_WORKBOOK_BYTES:
+            raise LimitError(f"{source.name}: unpacked, the workbook is past the limit of 1 GiB")
+        with warnings.catch_warnings(action="ignore"):  # They are about styles.
+            book = openpyxl.load_workbook(source.rewound(), read_only=True, data_only=True)
+        for page in book:
+            page.reset_dimensions()  # Some writers get them wrong.
+        if sheet is None:
+            pages = [p for p in book if p.sheet_state == "visible" and any(map(any, p.values))]
+        else:
+            pages = [p for p in book if p.title.casefold() == sheet.casefold()]
+        if len(pages) != 1:
+            raise InputError(f"{source.name}: one sheet is needed, and it has {book.sheetnames}")
+        for number, values in enumerate(pages[0].values, 1):
+            yield Row(number, ["" if value is None else str(value) for value in values])
+    except InputError:
+        raise
+    except Exception as error:  # openpyxl passes on whatever its zip and XML readers raise.
+        raise InputError(f"{source.name}: this is not a readable xlsx workbook") from error

@@ -1,0 +1,153 @@
+"""Tables for the learners, from CSV, TSV, xlsx and ARFF."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from os import PathLike, fspath
+from pathlib import Path
+from statistics import median_high
+
+from spamfilter.datasets.cells import Column, is_missing, is_number, typed_columns
+from spamfilter.datasets.rows import SAMPLE, UNCLOSED, Row, Rows, is_workbook
+from spamfilter.datasets.sources import Source, open_source
+from spamfilter.errors import InputError
+
+
+@dataclass
+class RawTable:
+    """Each column is all `float` or all `str`, with `None` for a missing value.
+
+    `lines` has the source line of each row, and `declared` the values that ARFF lists for a column.
+    """
+
+    names: list[str]
+    columns: list[Column]
+    numeric: list[bool]
+    lines: Sequence[int]
+    declared: dict[str, list[str]] = field(default_factory=dict)
+
+
+def read_table(
+    path: str | PathLike[str],
+    *,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    header: bool | None = None,
+) -> RawTable:
+    """Read a file, or standard input for "-". `header=None` judges by the first row."""
+    with open_source(fspath(path), encoding) as source:
+        table = _read_arff(source) if _is_arff(source) else _read_rows(source, sheet, header)
+    if not table.lines:
+        raise InputError(f"{path}: the table has no rows")
+    return table
+
+
+def _read_rows(source: Source, sheet: str | None, header: bool | None) -> RawTable:
+    reader = Rows(source, sheet)
+    rows = list(reader)
+    if not rows:
+        return RawTable([], [], [], [])
+    titles = _count_titles(rows)
+    if header is None:
+        header = _is_header(rows[titles], rows[titles + 1 :])
+    first = rows[titles]
+    if header:
+        names = [" ".join(cell.split()) for cell in first.cells]
+        rows = [row for row in rows[titles + 1 :] if row.cells != first.cells]
+    else:
+        names = _names_beside(source.name, first.width)
+        rows = rows[titles:]
+    width = max(first.width, median_high(row.width for row in [first, *rows]))
+    for row in rows:
+        # A workbook leaves out the empty cells at the end of a row.
+        short = len(row.cells) < width and not is_workbook(source)
+        if row.broken or short or row.width > width or (header and width > len(first.cells)):
+            problem = f"the row has {row.width} cells where {first.width} are expected"
+            raise InputError(f"{source.name}:{row.line}: {UNCLOSED if row.broken else problem}")
+    cells: dict[str, list[str]] = {}
+    for at, name in enumerate((names + [""] * width)[:width]):
+        column = [row.cells[at].strip() if at < len(row.cells) else "" for row in rows]
+        if name or any(column):
+            name = name or f"column {at + 1}"
+            cells[f"{name} ({at + 1})" if name in cells else name] = column
+    lines = [row.line for row in rows]
+    columns = typed_columns(source.name, cells, lines, reader.delimiter)
+    numeric = [any(isinstance(value, float) for value in column) for column in columns]
+    return RawTable(list(cells), columns, numeric, lines)
+
+
+def _count_titles(rows: list[Row]) -> int:
+    """Titles and notes above a table fill fewer cells than its rows, and stop short of its edge."""
+    sample = rows[:SAMPLE]
+    filled = [sum(bool(cell.strip()) for cell in row.cells) for row in sample]
+    usual, width = median_high(filled), median_high(row.width for row in sample)
+    return next(
+        at
+        for at, row in enumerate(sample)
+        if filled[at] >= min(usual, 2) and (row.width >= width or filled[at] > max(2, usual / 2))
+    )
+
+
+def _is_header(first: Row, rest: list[Row]) -> bool:
+    """A header has a word above a column of numbers, or mostly words that no row repeats."""
+    like_data = []
+    for at, cell in enumerate(map(str.strip, first.cells)):
+        below = Counter(row.cells[at].strip().casefold() for row in rest if at < len(row.cells))
+        if not is_missing(cell):
+            if not is_number(cell) and below and all(is_number(v) or is_missing(v) for v in below):
+                return True
+            like_data.append(is_number(cell) or cell.casefold() in below)
+    return sum(like_data) <= len(like_data) / 2
+
+
+def _names_beside(path: str, width: int) -> list[str]:
+    """The names in the C4.5 `.names` file that goes with a `.data` file. The class comes last."""
+    beside = Path(path.removesuffix(".gz")).with_suffix(".names")
+    if not beside.is_file():
+        return []
+    with open_source(str(beside)) as source:
+        names = re.findall(r"^([^|:\s]+):.*\.\s*(?:\|.*)?$", "".join(source.lines()), re.MULTILINE)
+    return [*names, "class"] if len(names) == width - 1 else []
+
+
+def _is_arff(source: Source) -> bool:
+    if is_workbook(source):
+        return False
+    first = next(filter(_is_arff_content, source.lines()), "")
+    return source.suffix == ".arff" or first.lstrip().lower().startswith("@relation")
+
+
+def _is_arff_content(line: str) -> bool:
+    return line.lstrip()[:1] not in ("", "%")
+
+
+def _arff_line(line: str) -> str:
+    """As Weka reads it. The library knows no tabs or dates, and cuts fractions off integers."""
+    if not line.startswith("@"):
+        return line
+    line = re.sub(r"(?i) integer$", " numeric", line.replace("\t", " "))
+    return re.sub(r"""(?i)^(@attribute +(?:'.*?'|".*?"|\S+) +)date\b.*""", r"\1string", line)
+
+
+def _read_arff(source: Source) -> RawTable:
+    import arff
+
+    text = [_arff_line(line.strip()) for line in source.lines()]
+    try:
+        loaded = arff.load(text)
+    except arff.ArffException as error:
+        problem = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", type(error).__name__).lower()
+        raise InputError(f"{source.name}:{error.line}: this is not valid ARFF: {problem}") from None
+    except ValueError as error:
+        raise InputError(f"{source.name}: this is not valid ARFF: {error}") from None
+    kinds, rows = dict(loaded["attributes"]), loaded["data"]
+    lines = [number for number, line in enumerate(text, 1) if _is_arff_content(line)]
+    numeric = [kind in ("NUMERIC", "REAL") for kind in kinds.values()]
+    return RawTable(
+        names=list(kinds),
+        columns=[list(column) for column in zip(*rows, strict=True)],
+        numeric=numeric,
+        lines=lines[len(lines) - len(rows) :],
+        declared={name: kind for name, kind in kinds.items() if isinstance(kind, list)},
+    )
