@@ -11,8 +11,8 @@ from spamfilter import Filter, Label, Settings, SpamFilterError
 log = logging.getLogger(__name__)
 
 _LISTED_POINTS = {"spam": 100.0, "ham": -100.0}
-_BLANK_LINE = re.compile(rb"\n\r?\n")
-_FROM = re.compile(rb"^from[ \t]*:(.*(?:\n[ \t].*)*)", re.IGNORECASE | re.MULTILINE)
+_BLANK_LINE = re.compile(rb"^\r?\n", re.MULTILINE)
+_FROM = re.compile(rb"^from[ \t]*:(.*+(?:\n[ \t].*+)*+)", re.IGNORECASE | re.MULTILINE)
 _MAX_FROM_BYTES = 2000
 
 
@@ -81,6 +81,12 @@ def log_unjudged(error: BaseException) -> None:
     log.error("a message was not judged: %s", cause)
 
 
+def header_end(raw: bytes) -> int:
+    """Where a mail's body starts: after its first blank line."""
+    blank = _BLANK_LINE.search(raw)
+    return blank.end() if blank else len(raw)
+
+
 def _plain(sender: str) -> str:
     return sender.strip().lower().removeprefix("*").removeprefix("@")
 
@@ -88,8 +94,7 @@ def _plain(sender: str) -> str:
 def _authors(raw: bytes) -> list[str]:
     from email.utils import getaddresses
 
-    blank = _BLANK_LINE.search(raw)
-    fields = b",".join(_FROM.findall(raw, 0, blank.start() if blank else len(raw)))
+    fields = b",".join(_FROM.findall(raw, 0, header_end(raw)))
     if len(fields) > _MAX_FROM_BYTES or fields.count(b"(") > 50:  # The parser recurses on "(".
         return []
     return [

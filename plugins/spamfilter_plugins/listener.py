@@ -1,0 +1,122 @@
+"""What the milter and spamd share: the socket, its limits, and a filter that cannot hold mail."""
+
+import asyncio
+import signal
+import socket
+from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import TypeVar
+
+import uvloop
+
+from spamfilter import InputError, Settings, SettingsError, SpamFilterError
+from spamfilter_plugins.gate import Gate, Judgement, log, log_unjudged
+
+MAX_CONNECTIONS = 500
+_THREADS = 4
+_GRACE_SECONDS = 2
+
+T = TypeVar("T")
+Conversation = Callable[[asyncio.StreamReader, asyncio.StreamWriter], Awaitable[None]]
+
+
+class TimedGate(Gate):
+    """Calls the filter on other threads, and waits no longer than the `timeout` setting."""
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        self._threads = ThreadPoolExecutor(_THREADS)
+        # Calls wait here and not in the pool's queue, where a hung store would pile up their mails.
+        self._free = asyncio.Semaphore(_THREADS)
+
+    async def call(self, job: Callable[[], T]) -> T:
+        loop = asyncio.get_running_loop()
+
+        def run() -> T:
+            try:
+                return job()
+            finally:
+                loop.call_soon_threadsafe(self._free.release)
+
+        async with asyncio.timeout(self.settings.timeout):
+            await self._free.acquire()
+            return await asyncio.shield(loop.run_in_executor(self._threads, run))
+
+    async def judge_in_time(self, raw: bytes, user: str | None) -> Judgement | None:
+        try:
+            return await self.call(lambda: self.judge(raw, user))
+        except TimeoutError as error:
+            log_unjudged(error)
+            return None
+
+
+def listen(address: str, gate: TimedGate, converse: Conversation) -> None:
+    """Hold a conversation on each connection to `address`, until SIGTERM or SIGINT."""
+    with _bind(address) as listener:
+        log.info("listening on %s", address)
+        uvloop.run(_serve(listener, gate, converse))
+    signal.alarm(_GRACE_SECONDS)  # Ends the process if a hung call keeps its thread from joining.
+
+
+async def _serve(listener: socket.socket, gate: TimedGate, converse: Conversation) -> None:
+    talks: set[asyncio.Task[None]] = set()
+
+    def accept(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        if len(talks) >= MAX_CONNECTIONS:
+            log.warning("refused a connection: %d are open", len(talks))
+            writer.close()
+            return
+        talk = asyncio.create_task(_talk(converse, reader, writer))
+        talks.add(talk)
+        talk.add_done_callback(talks.discard)
+
+    stop = asyncio.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    server = await asyncio.start_server(accept, sock=listener, backlog=MAX_CONNECTIONS)
+    try:
+        await gate.call(lambda: gate.filter)
+    except (SpamFilterError, TimeoutError) as error:
+        log.warning("mail passes unmarked until the filter can be reached: %s", error)
+    await stop.wait()
+    server.close()
+    if talks:
+        await asyncio.wait(talks, timeout=_GRACE_SECONDS)
+
+
+async def _talk(
+    converse: Conversation, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+) -> None:
+    writer.transport.set_write_buffer_limits(0)  # Once drained, a reply has left this process.
+    try:
+        await converse(reader, writer)
+    except Exception as error:
+        cause = error if isinstance(error, InputError) else type(error).__name__
+        log.warning("dropped a connection: %s", cause)
+    finally:
+        writer.transport.abort()
+
+
+def _bind(address: str) -> socket.socket:
+    try:
+        if "/" in address:
+            return _bind_path(Path(address.removeprefix("unix:")))
+        host, _, port = address.rpartition(":")
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host.strip("[]") or "127.0.0.1", int(port)), family=family)
+    except (ValueError, OverflowError):
+        raise SettingsError(f"--bind takes HOST:PORT or a socket's path, not {address}") from None
+    except OSError as error:
+        raise SettingsError(f"cannot listen on {address}: {error.strerror or error}") from None
+
+
+def _bind_path(path: Path) -> socket.socket:
+    with socket.socket(socket.AF_UNIX) as probe:
+        if path.is_socket() and probe.connect_ex(str(path)):
+            path.unlink()  # Left by an earlier run: nothing listens on it.
+    listener = socket.socket(socket.AF_UNIX)
+    listener.bind(str(path))
+    path.chmod(0o660)
+    listener.listen()
+    return listener
