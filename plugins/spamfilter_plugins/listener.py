@@ -10,7 +10,7 @@ from typing import TypeVar
 
 import uvloop
 
-from spamfilter import InputError, Settings, SettingsError, SpamFilterError
+from spamfilter import InputError, Settings, SettingsError
 from spamfilter_plugins.gate import Gate, Judgement, log, log_unjudged
 
 MAX_CONNECTIONS = 500
@@ -77,7 +77,7 @@ async def _serve(listener: socket.socket, gate: TimedGate, converse: Conversatio
     server = await asyncio.start_server(accept, sock=listener, backlog=MAX_CONNECTIONS)
     try:
         await gate.call(lambda: gate.filter)
-    except (SpamFilterError, TimeoutError) as error:
+    except Exception as error:
         log.warning("mail passes unmarked until the filter can be reached: %s", error)
     await stop.wait()
     server.close()

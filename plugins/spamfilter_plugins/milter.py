@@ -4,9 +4,11 @@ A packet is a 32-bit length, a command letter and data, in which strings end wit
 """
 
 import asyncio
+import socket
 import struct
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from spamfilter import MAX_MESSAGE_BYTES, InputError
@@ -82,6 +84,7 @@ class Milter:
         while True:
             async with asyncio.timeout(IDLE_SECONDS):
                 await writer.drain()
+                _acknowledge(writer)
                 received = await reader.read(2**18)
             if not received:
                 return
@@ -120,6 +123,12 @@ class Milter:
         if judgement and self._reject_above and shown_points(judgement) > self._reject_above:
             return _packet(REFUSE, b"550 5.7.1 Rejected as spam\0")
         return b"".join([*_edits(mail.forged, judgement), _packet(CONTINUE)])
+
+
+def _acknowledge(writer: asyncio.StreamWriter) -> None:
+    """Postfix holds back a packet until TCP confirms the last, which takes 40 ms with no reply."""
+    with suppress(AttributeError, OSError):  # Only TCP on Linux has this option.
+        writer.get_extra_info("socket").setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
 
 
 def _edits(forged: Counter[bytes], judgement: Judgement | None) -> Iterator[bytes]:

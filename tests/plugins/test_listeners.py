@@ -1,0 +1,114 @@
+"""The socket that the milter and spamd share, and milter exchanges that Postfix never starts."""
+
+import signal
+import socket
+import stat
+import struct
+from contextlib import ExitStack
+
+import pytest
+
+from benchmarks.protocol_load import milter_rate
+from spamfilter_plugins.listener import MAX_CONNECTIONS
+from tests.plugins.delivery import Listener, address_of, mail, silent_server, taught_store
+from tests.support import SPAMFILTER, Daemon, run, wait_for
+
+PING, PONG = b"PING SPAMC/1.5\r\n\r\n", b"SPAMD/1.5 0 PONG\r\n"
+CHECK = b"CHECK SPAMC/1.5\r\n\r\n" + mail("spam")
+
+
+def packets(*contents):
+    return b"".join(struct.pack("!I", len(content)) + content for content in contents)
+
+
+def negotiation(version, actions, steps):
+    return b"O" + struct.pack("!III", version, actions, steps)
+
+
+@pytest.fixture(scope="module")
+def milter(tmp_path_factory):
+    store = taught_store(tmp_path_factory.mktemp("taught"))
+    with Listener("milter", store=store, block_senders="bad.example") as running:
+        yield running
+
+
+def test_an_old_mta_gets_a_reply_to_every_step(milter):
+    steps = [b"Chost\0U", b"Hhost\0", b"M<a@b>\0", b"R<c@d>\0", b"LFrom\0a@bad.example\0"]
+    steps += [b"LX-Spam-Flag\0NO\0", b"Lx-spam-flag\0NO\0", b"N", b"Bbody"]
+    reply = milter.exchange(packets(negotiation(2, 0x3F, 0), *steps, b"E", b"Q"))
+    assert reply == packets(
+        negotiation(2, 0x11, 0),
+        *[b"c"] * len(steps),
+        b"m\0\0\0\2X-Spam-Flag\0\0",
+        b"m\0\0\0\1X-Spam-Flag\0\0",
+        b"hX-Spam-Flag\0YES\0",
+        b"hX-Spam-Score\x00100.0\0",
+        b"hX-Spam-Status\0Yes, score=100.0 required=5.0 verdict=spam\0",
+        b"c",
+    )
+
+
+def test_an_abort_forgets_the_mail_and_its_login(milter):
+    given_up = [b"DM{auth_authen}\0ann\0", b"M<a@b>\0", b"LX-Spam-Flag\0NO\0", b"A"]
+    sent = packets(negotiation(6, 0x1FF, 0x1FFFFF), *given_up, b"LFrom\0a@bad.example\0", b"E")
+    assert milter.exchange(sent)[17:].startswith(packets(b"hX-Spam-Flag\0YES\0"))
+
+
+@pytest.mark.parametrize("sent", [b"GET / HTTP/1.1\r\n\r\n", bytes(4), packets(b"Oshort")])
+def test_the_milter_drops_a_stranger_and_goes_on(milter, sent):
+    assert milter.exchange(sent) == b""
+    assert milter.exchange(packets(b"Hhost\0")) == packets(b"c")
+    assert "Traceback" not in milter.log
+
+
+def test_many_mtas_at_once(milter):
+    assert milter_rate(milter.address, [mail("spam"), mail("ham") * 300], 0.5) > 0
+
+
+def test_a_hung_store_holds_neither_mail_nor_shutdown():
+    with silent_server() as hung, ExitStack() as stack:
+        settings = {"store": f"redis://{address_of(hung)}", "store_timeout": 3600, "timeout": 0.1}
+        spamd = stack.enter_context(Listener("spamd", **settings))
+        for _ in range(10):
+            assert b"Spam: False ; 0.0" in spamd.exchange(CHECK)
+        spamd.signal(signal.SIGTERM)
+        spamd.process.wait(30)
+
+
+def test_stopping_lets_a_request_finish():
+    with Listener("spamd") as spamd, spamd.connect() as connection:
+        assert spamd.exchange(PING) == PONG
+        spamd.signal(signal.SIGTERM)
+        connection.sendall(PING)
+        assert connection.recv(100) == PONG
+        assert spamd.process.wait(30) == 0
+        assert "Traceback" not in spamd.log
+
+
+def test_connections_are_limited():
+    with Listener("spamd") as spamd, ExitStack() as stack:
+        assert spamd.exchange(PING) == PONG
+        held = [stack.enter_context(spamd.connect()) for _ in range(MAX_CONNECTIONS + 1)]
+        assert held[-1].recv(1) == b""
+        held[0].sendall(PING)
+        assert held[0].recv(100) == PONG
+
+
+def test_a_unix_socket_replaces_a_stale_one_but_not_a_live_one(tmp_path):
+    path = tmp_path / "socket"
+    with socket.socket(socket.AF_UNIX) as stale:
+        stale.bind(str(path))
+    with Daemon([SPAMFILTER, "spamd", "--bind", path], None) as spamd:
+        wait_for(lambda: "listening" in spamd.log)
+        assert stat.S_IMODE(path.stat().st_mode) == 0o660
+        assert "cannot listen" in run("spamd", "--bind", path, check=False).stderr
+        with socket.socket(socket.AF_UNIX) as connection:
+            connection.connect(str(path))
+            connection.sendall(PING)
+            assert connection.recv(100) == PONG
+
+
+@pytest.mark.parametrize("address", ["nonsense", "127.0.0.1:99999"])
+def test_a_bad_address(address):
+    done = run("milter", "--bind", address, check=False)
+    assert done.stderr == f"Error: --bind takes HOST:PORT or a socket's path, not {address}\n"

@@ -1,0 +1,254 @@
+"""Real Postfix and Dovecot, set up with the shipped examples."""
+
+import itertools
+import signal
+import smtplib
+import subprocess
+from contextlib import contextmanager
+
+import pytest
+
+from spamfilter import Client
+from tests.plugins.delivery import (
+    EXAMPLES,
+    FORGED,
+    OURS,
+    Listener,
+    address_of,
+    example,
+    flag,
+    mail,
+    silent_server,
+    teach,
+)
+from tests.plugins.dovecot import Dovecot
+from tests.plugins.postfix import DOVECOT_AUTH, Postfix
+from tests.support import Server, free_port, need, wait_for
+
+KEY = "a-key-for-these-tests-0123456789"
+NUMBERS = itertools.count()
+
+
+@contextmanager
+def hooked_dovecot(url, changes=None):
+    """Dovecot as docs/integrations/dovecot.md sets it up."""
+    need("curl", "curl")
+    dovecot = Dovecot(DOVECOT_AUTH)
+    folder = dovecot.folder / "spamfilter"
+    folder.mkdir()
+    changes = {
+        "/etc/dovecot/spamfilter": folder,
+        "http://127.0.0.1:8000": url,
+        "API_KEY=\n": f"API_KEY={KEY}\n",
+        **(changes or {}),
+    }
+    for file in (EXAMPLES / "dovecot").iterdir():
+        (folder / file.name).write_text(example(file, changes))
+        (folder / file.name).chmod(file.stat().st_mode)
+    with dovecot.configuration.open("a") as configuration:
+        configuration.write(f"!include {folder}/dovecot-2.3.conf\n")
+    with dovecot:
+        compiler = [need("sievec", "dovecot-sieve"), "-c", dovecot.configuration, folder]
+        assert subprocess.run(compiler, capture_output=True, check=True).stderr == b""
+        yield dovecot
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("served") / "model.db", train_keys=KEY) as running:
+        teach(url=running.url, api_key=KEY)
+        yield running
+
+
+@pytest.fixture
+def model(server):
+    with Client(server.url, api_key=KEY) as client:
+        yield client
+
+
+@pytest.fixture(scope="module")
+def dovecot(server):
+    with hooked_dovecot(server.url) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def postfix(dovecot):
+    port = free_port()
+    with Postfix(dovecot, example("postfix-main.cf", {"8894": port})) as running:
+        running.milter_port = port
+        yield running
+
+
+@pytest.fixture
+def start_milter(postfix, server):
+    def start(*flags, **settings):
+        settings = {"url": server.url, "api_key": KEY} | settings
+        return Listener("milter", *flags, port=postfix.milter_port, **settings)
+
+    return start
+
+
+@pytest.fixture
+def milter(start_milter):
+    with start_milter() as running:
+        yield running
+
+
+@pytest.fixture
+def user():
+    return f"user{next(NUMBERS)}@example.org"
+
+
+def arrived(dovecot, user, mailbox="INBOX", count=1):
+    wait_for(lambda: len(dovecot.mails(user, mailbox)) == count)
+    return dovecot.mails(user, mailbox)[-1]
+
+
+def append(dovecot, user, mailbox, *mails):
+    with dovecot.login(user) as imap:
+        for raw in mails:
+            assert imap.append(mailbox, None, None, raw)[0] == "OK"
+
+
+def move(dovecot, user, source, target):
+    with dovecot.login(user) as imap:
+        imap.select(source)
+        assert imap.uid("MOVE", "1:*", target)[0] == "OK"
+
+
+def taught_by(model, user):
+    return [lesson for lesson in model.lessons(limit=1000) if lesson.source == user]
+
+
+def test_a_rescue_from_junk_corrects_the_model(postfix, milter, dovecot, model, user):
+    club = "chess club tournament rook bishop pawn opening endgame prize winner free cash"
+    model.train(mail(club, 1), "spam")
+    postfix.send(mail(club, 1), user)
+    assert flag(arrived(dovecot, user, "Junk")) == "YES"
+    assert model.classify(mail(club, 2)).label == "spam"
+
+    move(dovecot, user, "Junk", "INBOX")
+    assert [lesson.label for lesson in taught_by(model, user)] == ["ham"]
+
+    postfix.send(mail(club, 2), user)
+    assert flag(arrived(dovecot, user, count=2)) == "NO"
+    assert dovecot.mails(user, "Junk") == []
+
+
+def test_the_milter_and_dovecot_see_one_id(postfix, milter, dovecot, model, user):
+    sent = mail("ham", 2000).replace(b"Subject: ", b"Subject:   folded\r\n\t\xc3\xa9 ")
+    sent += b".dot\r\nFrom here  \r\n" + b"long line of notes\r\n" * 9000 + b"\r\n\r\n"
+    postfix.send(sent, user)
+    assert flag(arrived(dovecot, user)) == "NO"
+    move(dovecot, user, "INBOX", "Junk")
+    assert [lesson.id for lesson in taught_by(model, user)] == [model.classify(sent).id]
+
+    # Only a lesson with the id of the milter's copy can give it this label against its words.
+    postfix.send(sent, user)
+    assert flag(arrived(dovecot, user, "Junk", count=2)) == "YES"
+    model.forget(sent)
+
+
+def test_only_the_verdict_headers_change(postfix, milter, dovecot, user):
+    sent = b"DKIM-Signature:v=1;\r\n\t b=x \r\nX-Spam-Level: *\r\n" + mail("ham") + b"\xff\r\n"
+    postfix.send(FORGED + sent.replace(b"Date:", FORGED + b"Date:"), user)
+    delivered = arrived(dovecot, user)
+    assert flag(delivered) == "NO"
+    assert OURS.sub(b"", delivered).endswith(b"\r\n" + sent)
+
+
+def test_one_session_carries_several_mails(postfix, milter, dovecot, user):
+    with postfix.connect() as smtp:
+        smtp.sendmail("a@example.net", user, FORGED + mail("spam"))
+        smtp.mail("given-up@example.net")
+        smtp.rcpt(user)
+        smtp.rset()
+        smtp.sendmail("b@example.net", user, mail("ham"))
+    assert flag(arrived(dovecot, user, "Junk")) == "YES"
+    assert flag(arrived(dovecot, user)) == "NO"
+
+
+def test_authenticated_mail_is_not_judged(postfix, milter, dovecot, user):
+    postfix.send(FORGED + mail("spam"), user, login="ann@example.org")
+    assert flag(arrived(dovecot, user)) is None
+
+
+def test_a_sole_recipient_gets_their_own_layer(postfix, milter, dovecot, model, user):
+    model.train(mail("ham"), "spam", user=user)
+    postfix.send(mail("ham"), user.upper())
+    assert flag(arrived(dovecot, user, "Junk")) == "YES"
+    postfix.send(mail("ham"), user, "other@example.org")
+    assert flag(arrived(dovecot, user)) == "NO"
+
+
+def test_rejecting_on_request(postfix, start_milter, dovecot, user):
+    with start_milter("--reject-above", "5"), postfix.connect() as smtp:
+        with pytest.raises(smtplib.SMTPDataError, match=r"550.*Rejected as spam"):
+            smtp.sendmail("a@example.net", user, mail("spam"))
+        smtp.sendmail("a@example.net", user, mail("ham"))
+    assert flag(arrived(dovecot, user)) == "NO"
+
+
+def test_a_flood_of_forged_headers_is_refused(postfix, milter, user):
+    with pytest.raises(smtplib.SMTPDataError, match="Too many X-Spam headers"):
+        postfix.send(FORGED * 400 + mail("ham"), user)
+
+
+def test_mail_arrives_unmarked_while_the_filter_hangs(postfix, start_milter, server, dovecot, user):
+    with start_milter("--reject-above", "5", timeout=0.5) as milter:
+        server.signal(signal.SIGSTOP)
+        try:
+            postfix.send(FORGED + mail("spam"), user)
+        finally:
+            server.signal(signal.SIGCONT)
+        assert "not judged" in milter.log
+    assert flag(arrived(dovecot, user)) is None
+
+
+def test_mail_arrives_while_the_milter_is_down(postfix, dovecot, user):
+    postfix.send(mail("spam"), user)
+    assert flag(arrived(dovecot, user)) is None
+
+
+def test_delivery_and_throwing_away_teach_nothing(postfix, milter, dovecot, model, user):
+    postfix.send(mail("spam"), user)
+    arrived(dovecot, user, "Junk")
+    move(dovecot, user, "Junk", "Trash")
+    append(dovecot, user, "INBOX", mail("ham"))
+    move(dovecot, user, "INBOX", "Trash")
+    assert len(dovecot.mails(user, "Trash")) == 2
+    assert taught_by(model, user) == []
+
+
+def test_an_upload_into_junk_teaches_spam(dovecot, model, user):
+    append(dovecot, user, "Junk", mail("spam", 3000))
+    assert [(lesson.label, lesson.user) for lesson in taught_by(model, user)] == [("spam", None)]
+
+
+def test_a_large_move_teaches_the_shared_model_up_to_the_cap(dovecot, model, user):
+    append(dovecot, user, "INBOX", *(mail("spam", 4000 + n) for n in range(60)))
+    move(dovecot, user, "INBOX", "Junk")
+    layers = [lesson.user for lesson in taught_by(model, user)]
+    assert (layers.count(None), layers.count(user)) == (50, 10)
+
+
+def test_personal_hooks_with_bare_logins(server, model):
+    changes = {"PERSONAL=no": "PERSONAL=yes", "DOMAIN=\n": "DOMAIN='+&=é@example.org'\n"}
+    with hooked_dovecot(server.url, changes) as dovecot:
+        append(dovecot, "ann", "Junk", mail("spam", 5000))
+    assert [lesson.user for lesson in taught_by(model, "ann+&=é@example.org")] == [
+        "ann+&=é@example.org"
+    ]
+
+
+def test_a_hung_server_delays_a_move_only_once(user):
+    with (
+        silent_server() as hung,
+        hooked_dovecot(f"http://{address_of(hung)}", {"max-time 5": "max-time 0.3"}) as dovecot,
+    ):
+        append(dovecot, user, "INBOX", *(mail("spam", n) for n in range(5)))
+        move(dovecot, user, "INBOX", "Junk")
+        assert len(dovecot.mails(user, "Junk")) == 5
+        wait_for(lambda: dovecot.log.count("not taught") == 4)
+        assert dovecot.log.count("curl: (28)") == 1
