@@ -1,0 +1,39 @@
+"""Base64 and quoted-printable, however damaged."""
+
+import binascii
+import re
+import string
+
+from spamfilter.reading.marks import Marks, mark
+
+_ALPHABET = (string.ascii_letters + string.digits + "+/").encode()
+_FOREIGN = bytes(set(range(256)) - set(_ALPHABET + b"="))
+_BLANK = string.whitespace.encode()
+_MAX_RUNS = 1000
+_PADDED_SOFT_BREAK = re.compile(rb"=[ \t]{1,80}\n")
+
+
+def decode_body(data: bytes, encoding: bytes, marks: Marks) -> bytes:
+    """Undo a Content-Transfer-Encoding, given in lower case."""
+    if b"base64" in encoding:
+        return _decode_base64_body(data, marks)
+    if b"quoted" in encoding:
+        return binascii.a2b_qp(_PADDED_SOFT_BREAK.sub(b"=\n", data))
+    return data
+
+
+def decode_base64(data: bytes) -> bytes:
+    """Skip foreign characters, supply missing padding, and go on after padding."""
+    runs = data.translate(None, _FOREIGN).split(b"=", _MAX_RUNS)
+    runs[-1] = runs[-1].replace(b"=", b"")
+    return b"".join(
+        binascii.a2b_base64(run[:-1] if len(run) % 4 == 1 else run + b"==") for run in runs
+    )
+
+
+def _decode_base64_body(data: bytes, marks: Marks) -> bytes:
+    try:
+        return binascii.a2b_base64(data.translate(None, _BLANK), strict_mode=True)
+    except binascii.Error:
+        mark(marks, "damaged base64")
+    return decode_base64(data)
