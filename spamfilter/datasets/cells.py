@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
@@ -86,10 +87,11 @@ def _are_strays(words: list[str], counts: Counter[str]) -> bool:
 
 
 def _categories(column: list[str]) -> list[str | None]:
-    """Spellings that differ only in spaces or letter case become the commonest of them."""
+    """Spellings that differ only in spaces, letter case or width become the commonest of them."""
     commonest: dict[str, str] = {}
     spelling: dict[str, str | None] = {}
     for cell, _ in Counter(column).most_common():
         tidy = " ".join(cell.split())
-        spelling[cell] = None if is_missing(cell) else commonest.setdefault(tidy.casefold(), tidy)
+        key = unicodedata.normalize("NFKC", tidy).casefold()
+        spelling[cell] = None if is_missing(cell) else commonest.setdefault(key, tidy)
     return [spelling[cell] for cell in column]

@@ -1,6 +1,7 @@
 """What the values of a label column mean."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 
@@ -14,13 +15,14 @@ _WORDS: dict[Label, list[str]] = {
     "ham": ["ham", "not spam", "non spam", "nonspam", "legit", "legitimate"],
 }
 _FLAGS: dict[Label, list[str]] = {"spam": ["1", "true", "yes"], "ham": ["0", "false", "no"]}
-_NOISE = re.compile(r"(?<=\d)[.,]0+$|^'|'$")
+_NOISE = re.compile(r"(?<=\d)[.,]0+$|^'|['.]$")
 _JOINER = re.compile(r"(?<=\w)[-_\s]+")
 
 
 def plain(value: str) -> str:
     """One spelling for `Not_Spam` and `not spam`, and for `1.0` and `1`."""
-    return _JOINER.sub(" ", _NOISE.sub("", value.strip().casefold()))
+    value = unicodedata.normalize("NFKC", value).strip().casefold()
+    return _JOINER.sub(" ", _NOISE.sub("", value))
 
 
 class Labels:
@@ -68,5 +70,5 @@ class Labels:
             seen = ", ".join(repr(value) for value in sorted(dict(counts.most_common(8))))
             raise InputError(
                 f"{name}:{lines[unknown[0]]}: the label {unknown[0]!r} is neither spam nor ham"
-                f" (the file has {seen}); {ADVICE}"
+                f" (the file has {seen}); {ADVICE}, or choose another --label-column"
             )

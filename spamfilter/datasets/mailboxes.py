@@ -18,11 +18,11 @@ _MAIL = re.compile(
 # Not every writer quotes a body's "From " lines. A real one has a sender, then a date or nothing,
 # and stands above a header.
 _FROM_LINE = re.compile(
-    rb"From (?:\S{0,300} *|.{0,300}? (?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? .{6,14} \d?\d:\d\d.{0,80})"
-    rb"\r?\n(?=>?From |%s)" % _FIELD
+    rb"\nFrom (?:\S{0,300} *|.{0,300}? (?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? .{6,14} \d?\d:\d\d.{0,80})"
+    rb"(?=\r?\n(?:>?From |%s))" % _FIELD
 )
 _LOOKAHEAD = 1024  # More than _FROM_LINE can match.
-_QUOTED_FROM = re.compile(rb"\n>(>*From )")
+_QUOTED_FROM = re.compile(rb"\n>(?=>*From )")
 _NOT_MESSAGES = re.compile(r"\..*|dovecot[.-].*|.*\.msf|Thumbs\.db|desktop\.ini")
 
 
@@ -31,14 +31,13 @@ def is_mail(head: bytes) -> bool:
 
 
 def is_mbox(head: bytes) -> bool:
-    return bool(_FROM_LINE.match(head)) or (
+    return bool(_FROM_LINE.match(b"\n" + head[:_LOOKAHEAD])) or (
         head.startswith(b"From ") and is_mail(head.partition(b"\n")[2])
     )
 
 
 def read_mbox(name: str, blocks: Iterable[bytes]) -> Iterator[Item | BadItem]:
-    line, size, parts = 1, 0, []
-    next_line = line
+    line, next_line, size, parts = 1, 1, 0, []
     for part, ends_mail in _cut(blocks):
         next_line += part.count(b"\n")
         size += len(part)
@@ -59,9 +58,9 @@ def _cut(blocks: Iterable[bytes]) -> Iterator[tuple[bytes, bool]]:
         data = rest + block
         # A From line near the end of a block is judged along with the next block.
         end = max(len(data) - _LOOKAHEAD, 0) if block else len(data)
-        start = at = 0
-        while at := data.find(b"\nFrom ", at, end + len(b"From ")) + 1:
-            if _FROM_LINE.match(data, at):
+        start = 0
+        for found in _FROM_LINE.finditer(data):
+            if (at := found.start() + 1) <= end:
                 yield data[start:at], True
                 start = at
         yield data[start:end], not block
@@ -72,7 +71,7 @@ def _unwrap(entry: bytes) -> bytes:
     """Undo what an mbox adds: the From line, the quoting and the blank line at the end."""
     blank = 1 if entry.endswith(b"\n\n") else 2 if entry.endswith(b"\n\r\n") else 0
     mail = entry[entry.find(b"\n") + 1 : len(entry) - blank]
-    return _QUOTED_FROM.sub(rb"\n\1", mail) if b">From " in mail else mail
+    return _QUOTED_FROM.sub(b"\n", mail)
 
 
 def is_maildir(folder: Path) -> bool:

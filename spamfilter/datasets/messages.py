@@ -10,7 +10,7 @@ from spamfilter.datasets.items import BadItem, Item, Layout, checked
 from spamfilter.datasets.labels import ADVICE, Labels, plain
 from spamfilter.datasets.records import JsonRecords, Record, RowRecords
 from spamfilter.datasets.rows import SAMPLE, is_workbook
-from spamfilter.datasets.sources import BLOCK, Source, open_source
+from spamfilter.datasets.sources import Source, open_source
 from spamfilter.errors import InputError
 from spamfilter.limits import MAX_MESSAGE_BYTES
 
@@ -124,14 +124,15 @@ def _read_text(source: Source, layout: Layout) -> Iterator[Item | BadItem]:
         for record in records:
             yield _item(source.name, record, labels)
         return
-    text = bytearray()
-    for line in source.lines():
-        text += line.encode(errors="replace")
-        if len(text) > MAX_MESSAGE_BYTES:
-            break
-    # Mail that was saved as UTF-16 shows its headers only now.
-    is_mail = mailboxes.is_mail(bytes(text[:BLOCK])) or len(text) > MAX_MESSAGE_BYTES
-    yield checked(source.name, bytes(text) if is_mail else text.decode().strip())
+    # Mail that was saved as UTF-16, or with old Mac line ends, shows its headers only now.
+    blocks = (line.encode(errors="replace") for line in source.lines())
+    head = b"".join(islice(blocks, SAMPLE))
+    if mailboxes.is_mbox(head):
+        yield from mailboxes.read_mbox(source.name, chain([head], blocks))
+        return
+    data = _bounded(chain([head], blocks))
+    is_text = len(data) <= MAX_MESSAGE_BYTES and not mailboxes.is_mail(head)
+    yield checked(source.name, data.decode().strip() if is_text else data)
 
 
 def _start(head: bytes) -> bytes:
@@ -150,7 +151,12 @@ def _is_one_mail(source: Source) -> bool:
 
 def _bounded(blocks: Iterable[bytes]) -> bytes:
     """All the bytes, or just enough of them to be past the limit."""
-    return b"".join(islice(blocks, MAX_MESSAGE_BYTES // BLOCK + 2))
+    data = bytearray()
+    for block in blocks:
+        data += block
+        if len(data) > MAX_MESSAGE_BYTES:
+            break
+    return bytes(data)
 
 
 def _is_table(source: Source, layout: Layout) -> bool:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
@@ -91,14 +92,15 @@ class RowRecords:
         self._name, self._layout, self._labels = source.name, layout, labels
         self._rows = Rows(source)
         sample = list(islice(self._rows, SAMPLE))
-        header = self._find_header(sample)
+        one_column = self._is_one_column(sample)
+        header = self._find_header(sample, one_column)
         self._start = header.line + 1 if header else 1
         self._sample = [row for row in sample if row.line >= self._start]
         self._names = tuple(header.cells[: header.width]) if header else ()
         # Unquoted separators in a text make rows too wide, so the narrow rows are the true ones.
         widths = sorted(row.width for row in self._sample if row.width > 1) or [1]
-        self._width = len(self._names) or widths[len(widths) // 10]
-        self.label = self._find_label()
+        self._width = len(self._names) or (1 if one_column else widths[len(widths) // 10])
+        self._label = self._find_label()
         subjects = [] if layout.text_column else _named(self._names, _SUBJECT, None)
         self._text = self._find_text()
         self._subject = next((at for at in subjects if at != self._text), None)
@@ -113,52 +115,80 @@ class RowRecords:
         """Whether this is surely a table of messages, and not prose with commas in it."""
         if self._width < 2 or not self._sample:
             return False
-        if self._names and self._start <= _MAX_TITLE_ROWS and _named(self._names, _TEXT, None):
+        if self._names and _named(self._names, _TEXT, None):
             return self._sample[0].width > 1
-        return len(self._sample) > 1 and self.label is not None and self._is_sure(self.label)
+        return len(self._sample) > 1 and self._label is not None and self._is_sure(self._label)
 
     def _record(self, row: Row) -> Record:
         cells, text, spill = list(row.cells), self._text, row.width - self._width
-        if spill > 0 and (text == self._width - 1 or not self._labels.of(_cell(cells, self.label))):
+        if spill > 0 and (
+            text == self._width - 1 or not self._labels.of(_cell(cells, self._label))
+        ):
             cells[text : text + spill + 1] = [self._rows.delimiter.join(cells[text:][: spill + 1])]
+        if len(cells) == 1 < self._width:
+            return Record(
+                row.line, problem=f"the row has one cell where {self._width} are expected"
+            )
         message = _with_subject(_cell(cells, self._subject), _cell(cells, text))
-        return Record(row.line, message, _cell(cells, self.label))
+        return Record(row.line, message, _cell(cells, self._label))
 
-    def _find_header(self, sample: list[Row]) -> Row | None:
+    def _is_one_column(self, sample: list[Row]) -> bool:
+        """Whether these are unlabelled lines of text, whose commas separate nothing."""
+        labelled = sum(row.width > 1 and any(map(self._labels.of, row.cells)) for row in sample)
+        widths = Counter(len(row.cells) for row in sample if len(row.cells) > 1)
+        even = max(widths.values(), default=0) > len(sample) * 2 / 3
+        return not (even or labelled > len(sample) / 3 or self._layout.label_column)
+
+    def _find_header(self, sample: list[Row], one_column: bool) -> Row | None:
         """The first row with a column's name in it, or a row of single words above the labels."""
-        layout, above = self._layout, None
-        one_column = sum(row.width == 1 for row in sample) > len(sample) / 2
-        for row in sample[:_MAX_TITLE_ROWS]:
-            cells = tuple(row.cells)
-            filled = [cell.strip() for cell in cells if cell.strip()]
-            texts = _named(cells, _TEXT, layout.text_column) or _named(cells, _TEXT, None)
-            if texts and (len(filled) > 1 or one_column):
+        columns = (self._layout.text_column, self._layout.label_column)
+        given = {plain(name) for name in columns if name and not name.isdecimal()}
+        above = None
+        for at, row in enumerate(sample[:_MAX_TITLE_ROWS]):
+            cells, several = tuple(row.filled), len(row.filled) > 1
+            if (_named(cells, _TEXT, None) or given & set(map(plain, cells))) and (
+                several or (one_column and at == 0)
+            ):
                 return row
-            if any(map(self._labels.of, filled)):
+            if several and any(
+                self._names_labels(row, n, sample[at + 1 :]) for n in range(row.width)
+            ):
+                return row
+            if several and any(map(self._labels.of, cells)):
                 return above
-            if len(filled) > 1 and _named(cells, _LABEL, layout.label_column):
-                return row
-            above = row if len(filled) > 1 and all(map(str.isidentifier, filled)) else None
+            above = row if several and all(map(str.isidentifier, cells)) else None
         return None
+
+    def _names_labels(self, row: Row, column: int, below: list[Row]) -> bool:
+        name = plain(row.cells[column])
+        if name != "spam":
+            return bool(_LABEL.fullmatch(name))
+        # Above 0 and 1 it is a column's name. Above spam and ham it is the first label.
+        values = {plain(_cell(other.cells, column)) for other in below}
+        return bool(values & self._labels.known.keys()) and not values & self._labels.sure.keys()
 
     def _find_label(self) -> int | None:
         if self._layout.label_column:
             return self._given(self._layout.label_column, "--label-column")
         named = _named(self._names, _LABEL, None)
-        columns = range(self._width) if self._width > 1 else []
+        columns = range(self._width if self._width > 1 else 0)
+        if sure := [at for at in [*named, *columns] if self._is_sure(at)]:
+            return sure[0]
         # Under another name, a column of 0 and 1 could as well mean "approved" as "spam".
-        flags = [at for at in named or ([] if self._names else columns) if self._share(at) > 0.5]
-        best = [at for at in [*named, *columns] if self._is_sure(at)] or flags or named
-        if not best and not self._names and self._width == 2 and self._sample:
-            return min(columns, key=self._length) if self._share(0) or self._share(1) else None
-        return max(best, key=self._share, default=None)
+        shares = {at: self._share(at) for at in (named if self._names else columns)}
+        best = [at for at in shares if shares[at] == max(shares.values())]
+        return best[0] if len(best) == 1 else None
 
     def _find_text(self) -> int:
         if self._layout.text_column:
             return self._given(self._layout.text_column, "--text-column")
-        others = [at for at in range(self._width) if at != self.label]
+        others = [at for at in range(self._width) if at != self._label]
         named = [at for at in _named(self._names, _TEXT, None) if at in others]
-        return max(named or others, key=self._length, default=0)
+        text = max(named or others, key=self._length, default=0)
+        wordless = self._sample and not any(map(str.isalpha, "".join(self._values(text))))
+        if wordless and not named and self._label is not None and self._names:
+            raise InputError(f"{self._name}: no column holds text; name it with --text-column")
+        return text
 
     def _given(self, column: str, option: str) -> int:
         if named := _named(self._names, _TEXT, column):

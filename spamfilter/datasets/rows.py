@@ -3,9 +3,9 @@
 import csv
 import re
 import warnings
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -24,6 +24,10 @@ class Row(NamedTuple):
     line: int
     cells: list[str]
     broken: bool = False
+
+    @property
+    def filled(self) -> list[str]:
+        return [cell for cell in map(str.strip, self.cells) if cell]
 
     @property
     def width(self) -> int:
@@ -60,11 +64,18 @@ class Rows:
     @cached_property
     def _is_well_quoted(self) -> bool:
         """Spreadsheets quote tab-separated cells. For other writers a quote is just text."""
+        swallowed = set()
         try:
-            deque(csv.reader(self.source.lines(), delimiter="\t", strict=True), maxlen=0)
+            for cells in csv.reader(self.source.lines(), delimiter="\t", strict=True):
+                # Two stray quotes can pair up. The cell between them then holds whole rows.
+                swallowed |= {
+                    cell.count("\t") == cell.count("\n") * (len(cells) - 1) and "\n\t" not in cell
+                    for cell in cells
+                    if "\n" in cell
+                }
         except csv.Error:
             return False
-        return True
+        return swallowed != {True}
 
 
 def _delimiter(lines: list[str]) -> str:
@@ -77,11 +88,14 @@ def _delimiter(lines: list[str]) -> str:
         widths = Counter(len(row.cells) for row in rows if len(row.cells) > 1)
         return (widths.total() + max(widths.values(), default=0)) / max(len(rows), 1)
 
-    return max(_DELIMITERS, key=evenness)
+    best = max(_DELIMITERS, key=evenness)
+    spaced = {line.partition(best)[2][:1] for line in lines if best in line} == {" "}
+    return f"{best} " if spaced else best
 
 
 def _quoted_rows(lines: Iterable[str], delimiter: str) -> Iterator[Row]:
     """Read CSV so that a stray quote spoils its own line and does not swallow the next ones."""
+    reader = partial(csv.reader, delimiter=delimiter[0], skipinitialspace=len(delimiter) > 1)
     lines, number = iter(lines), 1
     taken: list[str] = []
 
@@ -93,7 +107,7 @@ def _quoted_rows(lines: Iterable[str], delimiter: str) -> Iterator[Row]:
     again: list[str] = []
     while True:
         try:
-            for cells in csv.reader(noted(again), delimiter=delimiter, strict=True):
+            for cells in reader(noted(again), strict=True):
                 yield Row(number, cells)
                 number += len(taken)
                 taken.clear()
@@ -102,8 +116,7 @@ def _quoted_rows(lines: Iterable[str], delimiter: str) -> Iterator[Row]:
             # The line that showed the fault may be the start of a sound row.
             again = [taken.pop()] if len(taken) > 1 else []
             for line in taken:
-                cells = next(csv.reader([line], delimiter=delimiter))
-                yield Row(number, cells, broken=line.count('"') % 2 == 1)
+                yield Row(number, next(reader([line])), broken=line.count('"') % 2 == 1)
                 number += 1
             taken.clear()
 
@@ -126,7 +139,10 @@ def _sheet_rows(source: Source, sheet: str | None) -> Iterator[Row]:
         else:
             pages = [p for p in book if p.title.casefold() == sheet.casefold()]
         if len(pages) != 1:
-            raise InputError(f"{source.name}: one sheet is needed, and it has {book.sheetnames}")
+            raise InputError(
+                f"{source.name}: of the sheets {book.sheetnames}, exactly one must have rows,"
+                " or be chosen with the table commands' --sheet"
+            )
         for number, values in enumerate(pages[0].values, 1):
             yield Row(number, ["" if value is None else str(value) for value in values])
     except InputError:

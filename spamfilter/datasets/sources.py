@@ -29,7 +29,7 @@ class Source:
         self._rewinds = path != "-" and self._stream.seekable()
         self.head: bytes = self._stream.read(BLOCK)
         if self.head.startswith(b"\x1f\x8b"):
-            self._stream = gzip.GzipFile(fileobj=self.rewound())
+            self._stream = gzip.GzipFile(mode="rb", fileobj=self.rewound())
             self.head = self._stream.read(BLOCK)
 
     @property
@@ -71,7 +71,9 @@ class Source:
             max_bytes=BLOCK,
         )
         if not guess["encoding"]:
-            raise InputError(f"{self.name}: this is not text, mail or an xlsx workbook")
+            raise InputError(
+                f"{self.name}: this is not mail or a workbook; if it is text, give --encoding"
+            )
         return guess["encoding"]
 
     def lines(self) -> Iterator[str]:

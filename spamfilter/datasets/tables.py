@@ -13,6 +13,8 @@ from spamfilter.datasets.rows import SAMPLE, UNCLOSED, Row, Rows, is_workbook
 from spamfilter.datasets.sources import Source, open_source
 from spamfilter.errors import InputError
 
+_TOTAL = re.compile(r"(?:grand )?totals?:?", re.IGNORECASE)
+
 
 @dataclass
 class RawTable:
@@ -45,7 +47,9 @@ def read_table(
 
 def _read_rows(source: Source, sheet: str | None, header: bool | None) -> RawTable:
     reader = Rows(source, sheet)
-    rows = list(reader)
+    rows = [row for row in reader if not _is_rule(row)]
+    if rows and _is_total(rows[-1]) and not any(map(_is_total, rows[:-1])):
+        rows.pop()
     if not rows:
         return RawTable([], [], [], [])
     titles = _count_titles(rows)
@@ -80,13 +84,23 @@ def _read_rows(source: Source, sheet: str | None, header: bool | None) -> RawTab
 def _count_titles(rows: list[Row]) -> int:
     """Titles and notes above a table fill fewer cells than its rows, and stop short of its edge."""
     sample = rows[:SAMPLE]
-    filled = [sum(bool(cell.strip()) for cell in row.cells) for row in sample]
+    filled = [len(row.filled) for row in sample]
     usual, width = median_high(filled), median_high(row.width for row in sample)
-    return next(
-        at
-        for at, row in enumerate(sample)
-        if filled[at] >= min(usual, 2) and (row.width >= width or filled[at] > max(2, usual / 2))
-    )
+    for at, row in enumerate(sample):
+        if filled[at] >= min(usual, 2) and (row.width >= width or filled[at] > max(2, usual / 2)):
+            return at
+    return 0
+
+
+def _is_rule(row: Row) -> bool:
+    """A line of dashes, as under a header."""
+    return not "".join(row.filled).strip("-–—=")
+
+
+def _is_total(row: Row) -> bool:
+    """A spreadsheet's last row: the word Total, and then only numbers."""
+    word, *rest = row.filled
+    return bool(_TOTAL.fullmatch(word)) and all(map(is_number, rest))
 
 
 def _is_header(first: Row, rest: list[Row]) -> bool:
@@ -115,7 +129,7 @@ def _is_arff(source: Source) -> bool:
     if is_workbook(source):
         return False
     first = next(filter(_is_arff_content, source.lines()), "")
-    return source.suffix == ".arff" or first.lstrip().lower().startswith("@relation")
+    return first.lstrip().lower().startswith(("@relation", "@attribute"))
 
 
 def _is_arff_content(line: str) -> bool:
