@@ -1,0 +1,162 @@
+"""The commands that sort a mailbox and learn from it."""
+
+import hashlib
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import click
+
+from spamfilter import Settings, SettingsError
+from spamfilter.commands import with_settings
+from spamfilter_plugins.gate import Gate
+from spamfilter_plugins.mailboxes.mailbox import Mailbox
+from spamfilter_plugins.startup import read_secret, start_log
+
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_SORTING_FLAGS = [
+    click.option("--watch", is_flag=True, help="Keep running, and sort mail as it comes."),
+    click.option("--dry-run", is_flag=True, help="Say what would happen, and change nothing."),
+    click.option("--learn", is_flag=True, help="First teach junk as spam and read mail as ham."),
+    click.option("--personal", is_flag=True, help="Teach only this user's own layer."),
+    click.option("--junk", metavar="FOLDER", help="Where spam goes, if not to the usual folder."),
+    click.option("--trash", metavar="FOLDER", multiple=True, help="Moves to it teach nothing."),
+]
+
+
+def _sorting_flags(command: Callable[..., None]) -> Callable[..., None]:
+    for flag in reversed(_SORTING_FLAGS):
+        command = flag(command)
+    return with_settings(command)
+
+
+@click.command()
+@click.argument("path", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--user", metavar="NAME", help="Whose mail it is.  [default: the Maildir's owner]")
+@_sorting_flags
+def maildir(
+    settings: Settings,
+    path: Path,
+    user: str | None,
+    junk: str | None,
+    trash: tuple[str, ...],
+    **flags: bool,
+) -> None:
+    """Move new spam in a Maildir to Junk, and learn from its user's moves.
+
+    \b
+    Example:
+      spamfilter maildir ~/Maildir --dry-run
+      spamfilter maildir ~/Maildir --watch --url http://127.0.0.1:8000
+    """
+    from spamfilter_plugins.mailboxes.maildir import Maildir
+
+    path = path.resolve()
+    _sort(settings, Maildir(path, junk, trash), (str(path), junk), user or _owner(path), **flags)
+
+
+@click.command()
+@click.argument("host")
+@click.option("--user", required=True, metavar="LOGIN", help="Whose mail it is.")
+@click.option("--port", type=click.IntRange(1, 65535), help="[default: 993 with tls, else 143]")
+@click.option(
+    "--security",
+    type=click.Choice(["tls", "starttls", "none"]),
+    default="tls",
+    show_default=True,
+    help="none is for a server on this machine only.",
+)
+@click.option("--ca-file", type=_FILE, help="Trust these certificates instead of the system's.")
+@click.option("--password-file", type=_FILE, help="Or set SPAMFILTER_IMAP_PASSWORD.")
+@click.option("--token-file", type=_FILE, help="An OAuth token. Or set SPAMFILTER_IMAP_TOKEN.")
+@_sorting_flags
+def imap(
+    settings: Settings,
+    host: str,
+    user: str,
+    port: int | None,
+    security: str,
+    ca_file: Path | None,
+    password_file: Path | None,
+    token_file: Path | None,
+    junk: str | None,
+    trash: tuple[str, ...],
+    **flags: bool,
+) -> None:
+    """Move new spam in an IMAP account to Junk, and learn from its user's moves.
+
+    \b
+    Example:
+      spamfilter imap mail.example.org --user ann@example.org --password-file ann.txt --watch
+    """
+    import ssl
+
+    from spamfilter_plugins.mailboxes.imap import Account, Imap
+
+    if security == "none" and host not in ("localhost", "127.0.0.1", "::1"):
+        raise SettingsError(f"--security none would send the password to {host} in the clear")
+    try:
+        tls = ssl.create_default_context(cafile=ca_file)
+    except ssl.SSLError:
+        raise SettingsError(f"{ca_file} holds no certificate in PEM form") from None
+    port = port or (993 if security == "tls" else 143)
+    account = Account(
+        host, port, security, tls, user, *_secret(settings, password_file, token_file)
+    )
+    with closing(Imap(account, junk, trash)) as mailbox:
+        mailbox.folders()  # A wrong name or password should stop even --watch.
+        _sort(settings, mailbox, (host, port, user, junk), user, **flags)
+
+
+def _sort(
+    settings: Settings,
+    mailbox: Mailbox,
+    identity: tuple[Any, ...],
+    user: str,
+    *,
+    watch: bool,
+    dry_run: bool,
+    learn: bool,
+    personal: bool,
+) -> None:
+    """`identity` names the state. With another --junk, the old state would see every mail moved."""
+    from platformdirs import user_state_path
+
+    from spamfilter_plugins.mailboxes.ledger import open_ledger
+    from spamfilter_plugins.mailboxes.sorter import Sorter
+
+    start_log()
+    gate = Gate(settings)
+    name = hashlib.sha256(repr(identity).encode()).hexdigest()[:24]
+    state = user_state_path("spamfilter") / f"mailbox-{name}.db"
+    with gate.filter, open_ledger(state, dry_run=dry_run) as ledger:
+        sorter = Sorter(mailbox, ledger, gate, user, personal, dry_run)
+        if learn:
+            sorter.learn_folders()
+        if watch:
+            sorter.watch()
+        sorter.sort()
+    done = sorter.done
+    click.echo(
+        f"{'Dry run, nothing changed. ' * dry_run}Judged {done['judged']}, moved {done['moved']},"
+        f" taught {done['spam']} spam and {done['ham']} ham."
+    )
+
+
+def _secret(
+    settings: Settings, password_file: Path | None, token_file: Path | None
+) -> tuple[Callable[[], str], bool]:
+    """A way to get the secret, and whether it is an OAuth token."""
+    if file := token_file or password_file:
+        return lambda: read_secret(file), bool(token_file)
+    if secret := settings.imap_token or settings.imap_password:
+        return lambda: secret, bool(settings.imap_token)
+    raise SettingsError("give --password-file or --token-file, or set SPAMFILTER_IMAP_PASSWORD")
+
+
+def _owner(path: Path) -> str:
+    try:
+        return path.owner()
+    except KeyError:
+        raise SettingsError(f"the owner of {path} has no name; give --user") from None

@@ -1,0 +1,1 @@
+"""Sorting a person's mailbox, and learning from how they sort it."""

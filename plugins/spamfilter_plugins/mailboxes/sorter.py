@@ -1,0 +1,140 @@
+"""Sorts new mail into the junk folder and learns from a person's moves, in any kind of mailbox."""
+
+import logging
+import time
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NoReturn, TypeVar
+
+from spamfilter import InputError, Receipt, SpamFilterError
+from spamfilter_plugins.gate import Gate, Judgement
+from spamfilter_plugins.mailboxes.ledger import Copy, Ledger
+from spamfilter_plugins.mailboxes.mailbox import Mailbox, Role
+
+log = logging.getLogger(__name__)
+
+_BATCH = 200
+_LONGEST_PAUSE = 60
+
+T = TypeVar("T")
+
+
+@dataclass
+class Sorter:
+    """`user` owns the mailbox. `done` counts mails judged and moved, and lessons by label."""
+
+    mailbox: Mailbox
+    ledger: Ledger
+    gate: Gate
+    user: str
+    personal: bool = False
+    dry_run: bool = False
+    done: Counter[str] = field(default_factory=Counter)
+
+    def sort(self) -> None:
+        """One pass. Whatever an error or a kill leaves undone, the next pass does."""
+        for copy in self._look():
+            self._teach(copy)
+        for batch in _batches(self.ledger.unsorted()):
+            self._sort(batch)
+
+    def watch(self) -> NoReturn:
+        """Sort at every change, and outlast failures of the mailbox or the filter."""
+        pause = 1
+        while True:
+            try:
+                self.sort()
+                for _ in self.mailbox.changes():
+                    self.sort()
+                    pause = 1
+            except (SpamFilterError, OSError) as error:
+                log.error("%s; trying again in %d s", error, pause)
+                time.sleep(pause)
+                pause = min(2 * pause, _LONGEST_PAUSE)
+
+    def learn_folders(self) -> None:
+        """Teach what the person has sorted so far."""
+        self._look()
+        copies = self.ledger.examples()
+        if self.dry_run:
+            self.done.update(copy.label for copy in copies)
+            return
+        layer = self.user if self.personal else None
+        for batch in _batches(copies, 20):
+            mails = [(raw, copy.label) for copy in batch if (raw := self._read(copy))]
+            receipts = self.gate.filter.train_batch(mails, user=layer, source=self.user)
+            for (_, label), receipt in zip(mails, receipts, strict=True):
+                self.done[label] += isinstance(receipt, Receipt) and receipt.result != "unchanged"
+
+    def _look(self) -> list[Copy]:
+        """Bring the ledger up to date, and return what the person has moved."""
+        folders, versions = self.mailbox.folders(), self.ledger.versions()
+        for folder in versions.keys() - folders.keys():
+            self.ledger.drop(folder)
+        for folder, role in folders.items():
+            version = self.mailbox.version(folder)
+            if version is None or version != versions.get(folder):
+                self._look_into(folder, role, version)
+        return self.ledger.moves()
+
+    def _look_into(self, folder: str, role: Role, version: str | None) -> None:
+        present, known = self.mailbox.keys(folder), self.ledger.keys(folder)
+        for keys in _batches(sorted(present - known)):
+            self.ledger.add(folder, role, self.mailbox.heads(folder, keys))
+        self.ledger.remove(folder, known - present, version)
+
+    def _teach(self, copy: Copy) -> None:
+        if (raw := self._read(copy)) is None:
+            return
+        try:
+            if not self.dry_run:
+                whose = (
+                    {"user": self.user, "source": self.user}
+                    if self.personal
+                    else {"reporter": self.user}
+                )
+                self.gate.filter.train(raw, copy.label, **whose)
+        except InputError as error:
+            self._check_filter()
+            log.warning("cannot learn from %s in %s: %s", copy.key, copy.folder, error)
+        else:
+            self.done[copy.label] += 1
+            log.info("%s in %s: feedback, %s", copy.key, copy.folder, copy.label)
+        self.ledger.taught(copy)
+
+    def _sort(self, copies: list[Copy]) -> None:
+        judged, spam = [], []
+        for copy in copies:
+            if (raw := self._read(copy)) is None:
+                continue
+            judged.append(copy)
+            if (judgement := self._judge(raw)) and judgement.is_spam:
+                spam.append(copy)
+                log.info("%s in %s: spam, %.1f points", copy.key, copy.folder, judgement.points)
+        self.done["judged"] += len(judged)
+        self.ledger.judged(judged, [] if self.dry_run else spam)
+        if self.dry_run:
+            self.done["moved"] += len(spam)
+        elif spam:
+            keys = self.mailbox.move_to_junk([copy.key for copy in spam])
+            self.ledger.moved(spam, keys, self.mailbox.junk)
+            self.done["moved"] += len(keys)
+
+    def _judge(self, raw: bytes) -> Judgement | None:
+        """None means that this one mail cannot be judged."""
+        if judgement := self.gate.judge(raw, self.user):
+            return judgement
+        self._check_filter()
+        return self.gate.judge(raw, self.user)
+
+    def _check_filter(self) -> None:
+        """End the pass with an error if the fault lies with the filter, and not with a mail."""
+        self.gate.filter.classify("Are you there?", user=self.user)
+
+    def _read(self, copy: Copy) -> bytes | None:
+        return self.mailbox.read(copy.folder, copy.key)
+
+
+def _batches(items: list[T], size: int = _BATCH) -> Iterator[list[T]]:
+    return (items[start : start + size] for start in range(0, len(items), size))

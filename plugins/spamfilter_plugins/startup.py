@@ -1,0 +1,22 @@
+"""What the commands that log in somewhere do first."""
+
+import logging
+from pathlib import Path
+
+from spamfilter import SettingsError
+
+
+def start_log() -> None:
+    """Log our own lines only. Those of libraries may hold a token or a message's text."""
+    handler = logging.StreamHandler()
+    handler.addFilter(lambda record: record.name.startswith("spamfilter"))
+    logging.basicConfig(format="spamfilter: %(message)s", level=logging.INFO, handlers=[handler])
+
+
+def read_secret(file: Path) -> str:
+    """The one line of a file that holds a password or a token."""
+    try:
+        [secret] = filter(str.strip, file.read_text("utf-8-sig").splitlines())
+    except ValueError:
+        raise SettingsError(f"{file} must hold the secret as one line of UTF-8") from None
+    return secret
