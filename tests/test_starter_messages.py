@@ -1,0 +1,59 @@
+import re
+from collections import Counter
+from email import message_from_bytes, policy
+from itertools import combinations
+
+import pytest
+
+from spamfilter_corpora.starter import starter_examples
+
+EXAMPLES = starter_examples()
+TEXTS = [(message, label) for message, label in EXAMPLES if isinstance(message, str)]
+MAILS = [
+    (message_from_bytes(message, policy=policy.default), label)
+    for message, label in EXAMPLES
+    if isinstance(message, bytes)
+]
+WORDINGS = [text for text, _ in TEXTS] + [mail.get_body().get_content() for mail, _ in MAILS]
+
+
+@pytest.mark.parametrize(("examples", "least"), [(TEXTS, 300), (MAILS, 50)], ids=["texts", "mails"])
+def test_both_classes_are_well_represented(examples, least):
+    counts = Counter(label for _, label in examples)
+    assert set(counts) == {"spam", "ham"}
+    assert min(counts.values()) >= least
+
+
+def test_the_order_is_fixed_and_mixes_the_classes():
+    assert starter_examples() == EXAMPLES
+    for start in range(0, len(EXAMPLES) - 50, 50):
+        assert {label for _, label in EXAMPLES[start : start + 50]} == {"spam", "ham"}
+
+
+def test_no_message_nearly_repeats_another():
+    assert len(set(WORDINGS)) == len(WORDINGS)
+    vocabularies = [set(re.findall(r"\w+", wording.lower())) for wording in WORDINGS]
+    for one, other in combinations([words for words in vocabularies if len(words) > 4], 2):
+        assert len(one & other) < 0.7 * max(len(one), len(other))
+
+
+def test_mails_are_well_formed():
+    for mail, _ in MAILS:
+        assert all(mail[name] for name in ("From", "To", "Subject", "Date", "Message-ID"))
+        assert not any(part.defects for part in mail.walk())
+        assert "\N{REPLACEMENT CHARACTER}" not in mail["Subject"] + mail.get_body().get_content()
+
+
+def test_no_header_format_or_domain_ending_gives_the_class_away():
+    habits = {"spam": set(), "ham": set()}
+    for mail, label in MAILS:
+        ending = mail["From"].addresses[0].domain.rpartition(".")[2]
+        habits[label] |= {*mail.keys(), mail.get_content_type(), mail.get_content_charset(), ending}
+    assert habits["spam"] == habits["ham"]
+
+
+def test_links_and_addresses_use_reserved_domains():
+    headers = [f"{mail['From']} {mail['To']}" for mail, _ in MAILS]
+    hosts = re.findall(r"(?:://|www\.|\w@)([\w-]+(?:\.[\w-]+)+)", " ".join(WORDINGS + headers))
+    assert hosts
+    assert [host for host in hosts if not re.search(r"\bexample(\.(com|net|org))?$", host)] == []
