@@ -29,3 +29,13 @@ def aligned(rows: Sequence[Sequence[str]], left: int = 1) -> str:
         return cell + gap if column < left else gap + cell
 
     return "\n".join("  ".join(map(padded, range(len(row)), row)).rstrip() for row in cells)
+
+
+def as_text(cell: object) -> str:
+    """A cell as a person would type it: 3.0 is "3"."""
+    return f"{cell:.15g}" if isinstance(cell, float) else str(cell)
+
+
+def amount(rows: float) -> str:
+    """A number of rows, which weights and missing values can make a fraction."""
+    return as_text(round(float(rows), 2))

@@ -1,0 +1,336 @@
+"""`spamfilter table`: the learners on any table."""
+
+import json
+from collections.abc import Callable
+from inspect import signature
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+import click
+
+from spamfilter.errors import InputError
+
+Command = Callable[..., None]
+Flag = Callable[[Command], Command]
+
+_LEARNERS = {
+    "id3": "trees:ID3",
+    "c45": "trees:C45",
+    "cart": "trees:CART",
+    "bayes": "table_bayes:NaiveBayes",
+}
+_OUTPUT = click.Path(dir_okay=False, writable=True, path_type=Path)
+
+
+def _together(*flags: Flag) -> Flag:
+    def add(command: Command) -> Command:
+        for flag in reversed(flags):
+            command = flag(command)
+        return command
+
+    return add
+
+
+def _columns(flag: str, text: str) -> Flag:
+    return click.option(flag, metavar="COLUMN", multiple=True, help=f"{text} May be repeated.")
+
+
+_reading = _together(
+    click.option(
+        "--header/--no-header", default=None, help="Whether the first row names the columns."
+    ),
+    click.option("--sheet", metavar="NAME", help="Which sheet of a workbook."),
+    click.option("--encoding", metavar="NAME", help="The file's encoding, if it is not UTF-8."),
+)
+_source = _together(
+    click.argument("file"),
+    click.option("--weight", metavar="COLUMN", help="How many rows each row stands for."),
+    _columns("--ignore", "Leave this column out."),
+    _columns("--keep", "Use this column, though it looks like row numbers or names."),
+    _columns("--categorical", "Treat this column's numbers as categories."),
+    _reading,
+)
+_learning = _together(
+    click.option(
+        "--learner",
+        type=click.Choice(list(_LEARNERS), case_sensitive=False),
+        default="c45",
+        show_default=True,
+    ),
+    click.option("--target", metavar="COLUMN", help="The classes.  [default: the last column]"),
+    click.option("--max-depth", type=int, help="Trees: the most conditions on a path."),
+    click.option(
+        "--min-leaf", type=float, help="Trees: the fewest rows in a branch.  [default: 1; c45: 2]"
+    ),
+    click.option("--prune/--no-prune", default=None, help="c45, cart.  [default: prune]"),
+    click.option("--confidence", type=float, help="c45: lower prunes harder.  [default: 0.25]"),
+    click.option(
+        "--criterion", type=click.Choice(["goodness", "gini"]), help="cart.  [default: goodness]"
+    ),
+    click.option(
+        "--leaf-cost",
+        type=float,
+        help="cart: the errors that a leaf must save.  [default: sqrt(rows)/20]",
+    ),
+    click.option("--alpha", type=float, help="bayes: added to each count.  [default: 1]"),
+    _source,
+)
+_TUNING = ("max_depth", "min_leaf", "prune", "confidence", "criterion", "leaf_cost", "alpha")
+_explain = click.option("--explain", is_flag=True, help="Show the working.")
+
+
+def _prepare(
+    learner: str, target: str | None, keep: tuple[str, ...], **flags: Any
+) -> tuple[Any, Any]:
+    """The learner and the `Examples` that the `_learning` flags ask for."""
+    from spamfilter.cli.table_input import Source
+
+    kind = resolve_name(f"spamfilter.learners.{_LEARNERS[learner]}")
+    options = {name: value for name in _TUNING if (value := flags.pop(name)) is not None}
+    if learner == "id3" and options.get("prune") is False:
+        del options["prune"]
+    for name in options:
+        if name not in signature(kind).parameters:
+            raise InputError(f"--{name.replace('_', '-')} is not an option of {learner}.")
+    return kind(**options), Source.open(**flags).examples(target, keep)
+
+
+def _error_text(errors: float, total: float) -> str:
+    from spamfilter.learners.text import amount
+
+    return f"{amount(errors)} of {amount(total)} ({errors / total:.1%})"
+
+
+@click.group("table")
+def table_command() -> None:
+    """Decision trees, rules and Naive Bayes on any table.
+
+    FILE is CSV, TSV, ARFF or xlsx, or the name of an example: bonus, employees, harvest, heart,
+    hypertension, network, tourism or weather.
+
+    \b
+    Example:
+      spamfilter table fit weather --learner id3 --explain
+    """
+
+
+@table_command.command()
+@_explain
+@click.option("--save", type=_OUTPUT, help="Write the model as JSON, for `table predict`.")
+@click.option("--svg", type=_OUTPUT, help="Draw the tree.")
+@click.option(
+    "--svg-depth", type=click.IntRange(1, 100), default=6, show_default=True, help="Levels to draw."
+)
+@_learning
+def fit(explain: bool, save: Path | None, svg: Path | None, svg_depth: int, **flags: Any) -> None:
+    """Learn a model from a table and print it.
+
+    \b
+    Example:
+      spamfilter table fit weather --learner c45 --save weather.json --svg weather.svg
+    """
+    from spamfilter.learners import drawing, saved, showing
+
+    is_tree = flags["learner"] != "bayes"
+    if svg and not is_tree:
+        raise InputError("--svg draws trees. Choose id3, c45 or cart.")
+    if any(path and path.resolve() == Path(flags["file"]).resolve() for path in (save, svg)):
+        raise InputError("That would overwrite the table. Choose another file to write.")
+    learner, examples = _prepare(**flags)
+    if is_tree:
+        learner.explain = explain
+    model = learner.learn(examples)
+    if save:
+        save.write_bytes(saved.to_json(model))
+    if svg:
+        picture = drawing.tree_svg(model, max_depth=svg_depth, max_nodes=max(80, 14 * svg_depth))
+        svg.write_text(picture, encoding="utf-8")
+    if is_tree:
+        click.echo("\n\n".join([*showing.tree_working(learner), showing.tree_text(model)]))
+        click.echo(f"\nLeaves: {model.leaves}, of {learner.unpruned.leaves} grown")
+    else:
+        click.echo(f"{showing.bayes_text(model)}\n")
+        if explain:
+            click.echo(f"The first row:\n{showing.bayes_working(model, examples.matrix[:, 0])}\n")
+    wrong = model.probabilities(examples.matrix).argmax(axis=1) != examples.labels
+    click.echo(f"Training error: {_error_text(examples.weights @ wrong, examples.weights.sum())}")
+
+
+@table_command.command()
+@click.option("--folds", type=click.IntRange(2), default=10, show_default=True)
+@click.option("--seed", type=click.IntRange(0), default=0, help="Another seed deals other folds.")
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@_learning
+def evaluate(folds: int, seed: int, as_json: bool, **flags: Any) -> None:
+    """Measure a learner by stratified cross-validation.
+
+    \b
+    Example:
+      spamfilter table evaluate tourism --learner bayes --folds 5
+    """
+    from spamfilter.cli.table_input import notice
+    from spamfilter.evaluation.tables import cross_validate
+
+    learner, examples = _prepare(**flags)
+    if folds > len(examples.labels) > 1:
+        folds = len(examples.labels)
+        notice(f"There are only {folds} rows, so each is a fold.")
+    confusion = cross_validate(learner, examples, folds, seed)
+    run = {"learner": flags["learner"], "folds": folds, "seed": seed}
+    click.echo(json.dumps(run | confusion.as_dict()) if as_json else f"{confusion}, {folds} folds")
+
+
+@table_command.command()
+@click.argument("model_file", metavar="MODEL", type=click.Path(dir_okay=False, path_type=Path))
+@click.argument("file", required=False)
+@click.option(
+    "--set",
+    "cells",
+    metavar="COLUMN=VALUE",
+    multiple=True,
+    help="A cell of one row, in place of FILE. May be repeated.",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object a row.")
+@_explain
+@_reading
+def predict(
+    model_file: Path,
+    file: str | None,
+    cells: tuple[str, ...],
+    as_json: bool,
+    explain: bool,
+    **reading: Any,
+) -> None:
+    """Classify new rows with a model from `table fit --save`, and print them as CSV.
+
+    \b
+    Example:
+      spamfilter table predict weather.json new-days.csv
+      spamfilter table predict weather.json --set outlook=sunny --set humidity=high --explain
+    """
+    from spamfilter.cli.table_input import open_table
+    from spamfilter.cli.table_output import Predictions, typed_row
+    from spamfilter.learners.saved import from_json
+
+    if bool(file) == bool(cells) or (as_json and explain):
+        raise click.UsageError(
+            "Give either FILE or --set, and at most one of --json and --explain."
+        )
+    model = from_json(model_file.read_bytes())
+    if file:
+        table = open_table(file, **reading)
+        predictions = Predictions(model, dict(zip(table.names, table.columns, strict=True)))
+    else:
+        predictions = Predictions(model, typed_row(model, cells))
+    predictions.notice_unseen()
+    if explain or as_json:
+        click.echo("\n".join(predictions.working() if explain else predictions.json_lines()))
+    else:
+        click.echo(predictions.csv(), nl=False)
+
+
+@table_command.command()
+@click.option("--simplify", is_flag=True, help="Drop the conditions that do not matter.")
+@click.option(
+    "--significance",
+    default=0.05,
+    show_default=True,
+    help="Keep a condition whose p-value is at most this.",
+)
+@_explain
+@_learning
+def rules(simplify: bool, significance: float, explain: bool, **flags: Any) -> None:
+    """Grow a tree and print it as IF-THEN rules.
+
+    \b
+    Example:
+      spamfilter table rules heart --learner id3 --simplify --significance 0.25 --explain
+    """
+    from spamfilter.learners import rules, showing
+
+    if flags["learner"] == "bayes":
+        raise InputError("Rules come from trees. Choose id3, c45 or cart.")
+    learner, examples = _prepare(**flags)
+    learner.explain = explain and not simplify
+    full, total = rules.rules_of(learner.learn(examples)), examples.weights.sum()
+    for paragraph in showing.tree_working(learner):
+        click.echo(f"{paragraph}\n")
+    error = _error_text(full.errors(examples), total)
+    click.echo(f"{full}\n\nTraining error: {error}")
+    if simplify:
+        simple, rounds = rules.simplify(full, examples, significance)
+        for tests in rounds if explain else ():
+            click.echo(f"\n{showing.tests_working(tests, significance)}")
+        after = _error_text(simple.errors(examples), total)
+        click.echo(
+            f"\nSimplified at significance {significance:g}; the first rule that holds decides:"
+        )
+        click.echo(f"{simple}\n\nTraining error: {error} before, {after} after")
+
+
+@table_command.command()
+@click.option(
+    "--support",
+    default=0.1,
+    show_default=True,
+    help="The least share of rows with all of a rule's traits.",
+)
+@click.option(
+    "--confidence",
+    default=0.8,
+    show_default=True,
+    help="The least share of the time that a rule is right.",
+)
+@click.option("--max-size", default=4, show_default=True, help="The most traits in a rule.")
+@click.option(
+    "--target", metavar="COLUMN", help="Only rules that conclude something about this column."
+)
+@click.option(
+    "--top",
+    type=click.IntRange(0),
+    default=30,
+    show_default=True,
+    help="How many rules to print; 0 for all.",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object a rule.")
+@_source
+def associations(
+    support: float,
+    confidence: float,
+    max_size: int,
+    target: str | None,
+    top: int,
+    as_json: bool,
+    keep: tuple[str, ...],
+    **flags: Any,
+) -> None:
+    """Find which values go together, by Apriori. The rules with the highest lift come first.
+
+    \b
+    Example:
+      spamfilter table associations weather --support 0.2 --target play
+    """
+    from spamfilter.cli.table_input import Source, notice
+    from spamfilter.learners.associations import apriori, associations_text, traits_of
+    from spamfilter.learners.columns import find_column
+
+    source = Source.open(**flags)
+    table = source.features(keep)
+    traits = traits_of(table, source.weights, support=support)
+    ends = traits
+    if target:
+        name = find_column(target, table)
+        ends = traits_of({name: table[name]}, source.weights, support=support)
+    found = apriori(
+        traits, source.weights, support=support, confidence=confidence, max_size=max_size
+    )
+    found = [rule for rule in found if rule.then in ends]
+    shown = found[: top or None]
+    if not found:
+        notice("No rule is that common and that sure. Lower --support or --confidence.")
+        return
+    lines = (json.dumps(rule._asdict()) for rule in shown)
+    click.echo("\n".join(lines) if as_json else associations_text(shown))
+    if len(shown) < len(found):
+        notice(f"These are {len(shown)} of {len(found)} rules. To see all: --top 0")

@@ -1,0 +1,131 @@
+"""From a file and the `table` commands' flags to the columns that are learned from."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import click
+
+from spamfilter.datasets.tables import RawTable, read_table
+from spamfilter.errors import InputError
+from spamfilter.learners.columns import find_column
+from spamfilter.learners.learner import Examples
+from spamfilter.learners.text import as_text, printable
+from spamfilter_corpora.tables import TABLES, WEIGHTS
+
+_IDENTIFYING = re.compile(r"(?i:(^|[\W_])(id|no|nr|row|index|name)\.?$)|^#$|[a-z](Id|ID|Name)$")
+_FEW_ROWS = 5
+_MANY_CLASSES = 20
+
+
+def notice(text: str) -> None:
+    click.echo(printable(text), err=True)
+
+
+def _is_example(file: str) -> bool:
+    return file in TABLES and not Path(file).is_file()
+
+
+def open_table(file: str, **reading: Any) -> RawTable:
+    """The table in a file or, if there is no such file, the example of that name."""
+    if file.isalpha() and file not in TABLES and not Path(file).exists():
+        raise InputError(f"There is no file {file!r}. The example tables are {', '.join(TABLES)}.")
+    return read_table(TABLES[file] if _is_example(file) else file, **reading)
+
+
+@dataclass
+class Source:
+    """A table with its columns sorted by what they are for."""
+
+    file: str
+    columns: dict[str, list[Any]]
+    lines: Sequence[int]
+    weights: list[float] | None = None
+
+    @classmethod
+    def open(
+        cls,
+        file: str,
+        weight: str | None,
+        ignore: Sequence[str],
+        categorical: Sequence[str],
+        **reading: Any,
+    ) -> "Source":
+        table = open_table(file, **reading)
+        source = cls(file, dict(zip(table.names, table.columns, strict=True)), table.lines)
+        if weight := weight or (WEIGHTS.get(file) if _is_example(file) else None):
+            source.weights = source._take_weights(weight)
+        for name in categorical:
+            name = find_column(name, source.columns)
+            source.columns[name] = _as_categories(source.columns[name])
+        for name in {find_column(name, source.columns) for name in ignore}:
+            del source.columns[name]
+        return source
+
+    def _take_weights(self, name: str) -> list[float]:
+        weights = self.columns.pop(find_column(name, self.columns))
+        for line, weight in zip(self.lines, weights, strict=True):
+            if weight is None or not _is_weight(weight):
+                raise InputError(f"{self.file}:{line}: the weight must be a number, 0 or more.")
+        return weights
+
+    def features(self, keep: Sequence[str]) -> dict[str, list[Any]]:
+        """The columns without those that only tell rows apart, unless `keep` names them."""
+        kept = {find_column(name, self.columns) for name in keep}
+        features = {}
+        for name, cells in self.columns.items():
+            if name not in kept and (kind := _identifiers(name, cells)):
+                notice(f"Leaving out {name!r}, which holds {kind}. To use it: --keep {name!r}")
+            else:
+                features[name] = cells
+        if not features:
+            raise InputError(f"{self.file}: no column is left to learn from.")
+        return features
+
+    def examples(self, target: str | None, keep: Sequence[str]) -> Examples:
+        """The rows that have a class, which is in `target` or else in the last column."""
+        if len(self.columns) < 2:
+            raise InputError(f"{self.file}: a table needs a column of classes and one more.")
+        target = find_column(target, self.columns) if target else list(self.columns)[-1]
+        labels = _as_categories(self.columns.pop(target))
+        rows = [row for row, label in enumerate(labels) if label is not None]
+        if not rows:
+            raise InputError(f"{self.file}: {target!r} is empty. Name the classes with --target.")
+        if len(rows) < len(labels):
+            count, line = len(labels) - len(rows), self.lines[labels.index(None)]
+            notice(f"Leaving out {count} row(s) with no {target!r}, from line {line}.")
+        if (classes := len(set(labels))) > max(_MANY_CLASSES, len(rows) ** 0.5):
+            notice(f"{target!r} has {classes} classes. If it is the wrong column, use --target.")
+        features = {name: [cells[r] for r in rows] for name, cells in self.features(keep).items()}
+        weights = self.weights and [self.weights[row] for row in rows]
+        return Examples.of(features, [str(labels[row]) for row in rows], weights)
+
+
+def _is_weight(cell: float | str) -> bool:
+    """One word makes text of a whole column, and it is that word's line that helps."""
+    try:
+        return float(cell) >= 0
+    except ValueError:
+        return False
+
+
+def _as_categories(cells: list[Any]) -> list[str | None]:
+    return [None if cell is None else as_text(cell) for cell in cells]
+
+
+def _identifiers(name: str, cells: list[Any]) -> str | None:
+    """What a column holds, if that is a tag for each row and no fact about it."""
+    known = [cell for cell in cells if cell is not None]
+    distinct = set(known)
+    is_named_so = bool(_IDENTIFYING.search(name))
+    if len(known) < (2 if is_named_so else _FEW_ROWS):
+        return None
+    if isinstance(known[0], str):
+        varied = len(distinct) > len(known) * (0.5 if is_named_so else 0.9)
+        return "names or free text" if varied else None
+    if len(distinct) < 0.9 * len(known) or not all(cell.is_integer() for cell in distinct):
+        return None
+    is_a_run = len(distinct) == len(known) and max(known) - min(known) < 1.1 * len(known) - 1
+    return "row numbers" if is_a_run or is_named_so else None
