@@ -1,14 +1,147 @@
-"""Text as the eye takes it."""
+"""Text as the eye takes it. Each disguise is undone and leaves a mark."""
 
 import re
+import string
 import unicodedata
+from statistics import mode
 
-from spamfilter.reading.marks import Marks
+from spamfilter.reading.lookalikes import LETTERS, restore_look_alikes
+from spamfilter.reading.marks import INVISIBLE, SPACED, STACKED, STYLED, Marks, mark
 
-_UNWANTED = re.compile("[\0\ud800-\udfff\u200b\ufeff]")
+_UNSEEN = (
+    "\0-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f"
+    "\u200b-\u200f\u202a-\u202e\u2060-\u206f\ud800-\udfff\ufe00-\ufe0f\ufeff\ufff9-\ufffc"
+    "\U0001d173-\U0001d17a\U000e0000-\U000e0fff"
+)
+_BLANK_GLYPHS = "\u2800\u3164\uffa0"
+_ACCENTS = "\u0300-\u036f\u0488\u0489\u1ab0-\u1aff\u1dc0-\u1dff\u20d0-\u20e2\ufe20-\ufe2f"
+_FANCY = (
+    "\u1d00-\u1d22\u2102\u210a-\u2113\u2115\u2119-\u211d\u2124\u2128\u212c-\u2134\u24b6-\u24e9"
+    "\ufb00-\ufb06\U0001d400-\U0001d7ff\U0001f130-\U0001f169\U0001f170-\U0001f189"
+)
+_SMALL_CAPITALS = "ᴀʙᴄᴅᴇꜰɢʜɪᴊᴋʟᴍɴᴏᴘǫʀꜱᴛᴜᴠᴡxʏᴢ"
+_CJK = "\u3040-\u9fff\uac00-\ud7af"
+
+_ODD = re.compile(f"[{_UNSEEN}{_BLANK_GLYPHS}{_ACCENTS}{_FANCY}\uff01-\uff5e]")
+_UNSEEN_RUN = re.compile(f"[{_UNSEEN}]+")
+_BLANK_GLYPH = re.compile(f"[{_BLANK_GLYPHS}]")
+_PADDING = re.compile(f"[\\s\u200b{_BLANK_GLYPHS}]{{4,}}")
+_LONG_UNSEEN_RUN = re.compile(f"[{_UNSEEN}]{{2,}}")
+_INSIDE_WORD = re.compile(f"[0-9{LETTERS}{_CJK}{_FANCY}]{{2}}")
+# Joiners shape Arabic and Indic letters, and build emoji together with selectors and tags.
+_JOINING = re.compile(
+    "[\u0600-\u0dff\u1000-\u109f\u1780-\u18af][\u200c\u200d]|[0-9#*]\ufe0f\u20e3"
+    "|[©®‼⁉™ℹ\u2190-\u2bff\U0001f000-\U0001faff][\ufe0f\u200d\U000e0067]"
+)
+_JOINERS = re.compile("[\u200c\u200d\ufe0f\U000e0020-\U000e007f]{1,7}")
+_HAS_CJK = re.compile(f"[{_CJK}]")
+_FANCY_RUN = re.compile(f"[{_FANCY}ʙꜰɢʜɪʟɴʀꜱʏ]+")
+_WIDE_RUN = re.compile("[\uff01-\uff5e]+")
+_WIDE_WORD = re.compile("[０-９Ａ-Ｚａ-ｚ]+")
+_HAS_ACCENT = re.compile(f"[{_ACCENTS}]")
+_WORD = re.compile(f"[0-9{LETTERS}{_ACCENTS}]+")
+# Real spelling puts at most two accents on a letter, and leaves only tone marks uncomposed.
+_STACK = re.compile(f"[{_ACCENTS}]{{3}}")
+_TONES = frozenset("\u0300\u0301\u0302\u0303\u0304\u0307\u030c\u0323\u0329\u0331")
+
+_GAP = r"[\s._*-]{1,5}"
+_SPACED_RUN = re.compile(rf"(?<![\w'’])[{LETTERS}](?:{_GAP}[{LETTERS}](?![\w'’])){{3,}}")
+_GAPS = re.compile(f"({_GAP})")
+
+# Boxed capitals in negative have no compatibility form, and neither have small capitals.
+_PLAIN_FORMS = str.maketrans(
+    _SMALL_CAPITALS + "".join(chr(first + n) for first in (0x1F150, 0x1F170) for n in range(26)),
+    string.ascii_lowercase + string.ascii_uppercase * 2,
+)
+_PLAIN_BYTES = bytes(range(0x20, 0x7F))
+
+
+def _shape_of(character: str) -> str:
+    """`a` for a letter (`?` stands for any outside ASCII), `0` for a digit, else a space."""
+    if character.isalpha() or character == "?":
+        return "a"
+    return "0" if character.isdigit() else " " if character.isprintable() else "\0"
+
+
+_SHAPES = "".join(_shape_of(chr(code)) for code in range(128)).encode().ljust(256)
 
 
 def undisguise(text: str, marks: Marks) -> str:
-    if not text.isascii() or "\0" in text:
-        text = unicodedata.normalize("NFKC", _UNWANTED.sub("", text))
-    return " ".join(text.split())
+    """Undo the disguises in a text of bounded length, and collapse its blank space."""
+    plain = " ".join(text.split())
+    shape = _shape(plain)
+    foreign = ""
+    if not plain.isascii() or b"\0" in shape:
+        # Searching only the unusual characters spares a pass over the rest.
+        unusual = plain.encode(errors="surrogatepass").translate(None, _PLAIN_BYTES)
+        foreign = unusual.decode(errors="surrogatepass")
+        if _ODD.search(foreign):
+            text = foreign = _plain_accents(_plain_letters(_visible(text, marks), marks), marks)
+            plain = " ".join(text.split())
+            shape = _shape(plain)
+    if b" a a a a " in shape or b" a a a  a " in shape:
+        plain = " ".join(_SPACED_RUN.sub(lambda run: _join(run[0], marks), text).split())
+    return restore_look_alikes(plain, foreign, marks) if foreign else plain
+
+
+def squeeze(text: str) -> str:
+    """Shorten padding that takes no room on the page, keeping what `undisguise` goes by."""
+    return _PADDING.sub("  ", _LONG_UNSEEN_RUN.sub("\u200b", text))
+
+
+def _shape(text: str) -> bytes:
+    return f" {text} ".encode("ascii", "replace").translate(_SHAPES)
+
+
+def _visible(text: str, marks: Marks) -> str:
+    def replace(run: re.Match[str]) -> str:
+        start, end = run.span()
+        if start and _JOINERS.fullmatch(run[0]) and _JOINING.match(text, start - 1):
+            return run[0]
+        if _INSIDE_WORD.match(text[start - 1 : start] + text[end : end + 1]) or "\u202e" in run[0]:
+            mark(marks, INVISIBLE)
+        return ""
+
+    return _BLANK_GLYPH.sub(" ", _UNSEEN_RUN.sub(replace, text))
+
+
+def _plain_letters(text: str, marks: Marks) -> str:
+    """Fold only styled letters: NFKC on everything would also rewrite Thai and Hindi."""
+
+    def fold(run: re.Match[str]) -> str:
+        return unicodedata.normalize("NFKC", run[0].translate(_PLAIN_FORMS))
+
+    def fold_and_mark(run: re.Match[str]) -> str:
+        # A lone one is a symbol or a ligature.
+        mark(marks, STYLED, len(run[0]) > 1)
+        return fold(run)
+
+    text = _FANCY_RUN.sub(fold_and_mark, text)
+    if _HAS_CJK.search(text):
+        return _WIDE_WORD.sub(fold, text)
+    return _WIDE_RUN.sub(fold_and_mark, text)
+
+
+def _plain_accents(text: str, marks: Marks) -> str:
+    def replace(word: re.Match[str]) -> str:
+        if not _STACK.search(word[0]):
+            composed = unicodedata.normalize("NFC", word[0])
+            loose = _HAS_ACCENT.findall(composed)
+            if len(loose) < 4 and _TONES.issuperset(loose):
+                return composed
+        mark(marks, STACKED)
+        return _HAS_ACCENT.sub("", word[0])
+
+    return _WORD.sub(replace, text) if _HAS_ACCENT.search(text) else text
+
+
+def _join(run: str, marks: Marks) -> str:
+    """The commonest gap lies between letters, and any other between words."""
+    pieces = _GAPS.split(run.replace("\n", " "))
+    gaps = pieces[1::2]
+    usual = mode(sorted(gaps, key=len))
+    pieces[1::2] = ["" if gap == usual else " " for gap in gaps]
+    if pieces[0] == "a" and pieces[2].isupper():
+        pieces[1] = " "
+    mark(marks, SPACED)
+    return "".join(pieces)

@@ -11,17 +11,22 @@ from spamfilter.reading.marks import LIMIT_REACHED, Marks, mark
 from spamfilter.reading.transfer import decode_base64
 
 MAX_HEADERS = 200
+MAX_BLOCK = 200_000
 MAX_VALUE = 1000
 MAX_RAW_VALUE = 16_000
 
 # Looked up by name, so that no number of other headers crowds them out.
 _ESSENTIAL = ("from", "to", "cc", "reply-to", "subject", "date", "message-id", "content-type")
-_SHOWN = frozenset({"from", "to", "cc", "reply-to", "subject"})
+_SHOWN = frozenset({"from", "subject"})
+_TELLING = (b"\nfrom:", b"\nsubject:", b"\nmessage-id:", b"\ncontent-type:", b"\ncontent-transfer-")
+_PLAIN = bytes(range(0x20, 0x7F)) + b"\t\n"
 
 _LINE = rb"[ \t]|[!-9;-~]{1,200}+[ \t]{0,9}:(?!//)|>?From \S{1,200}+ .{0,30}\d:\d\d"
 _HEADER_LINE = re.compile(rb"(?![ \t])(?:%s)" % _LINE)
 _OTHER_LINE = re.compile(rb"\n(?!%s)" % _LINE)
 _VALUE_END = re.compile(rb"\n(?![ \t])")
+_FOLD = re.compile(rb"\n[ \t]+")
+_FIELD = re.compile(r"\n([!-9;-~]{1,200}+) *+: *+(.*)")
 _ENCODED_WORD = re.compile(r"=\?([^?\s]{0,60})\?([bq])\?([^?]*+)\?=?", re.IGNORECASE)
 _PARAMETER = re.compile(rb'[;\s]([\w-]{1,20}+)(\*\d{0,3}\*?)?\s*+=\s*+(?:"([^"]*+)"?|([^;\s]*))')
 
@@ -40,51 +45,58 @@ class Headers:
     def raw(self, name: bytes) -> bytes:
         """The first value under a lower-case name, still folded and encoded."""
         found = self._lower.find(b"\n%s:" % name)
-        if found < 0:
+        if found < 0 and (found := self._lower.find(b"\n%s :" % name)) < 0:
             return b""
-        start = found + len(name) + 2
+        start = self._lower.index(b":", found) + 1
         end = _VALUE_END.search(self._block, start)
         return self._block[start : end.start() if end else None].strip()
 
     def decoded(self, charset: str, marks: Marks) -> list[tuple[str, str]]:
         """Names and values as text. Raw 8-bit values are taken to be in `charset`."""
-        unfolded = self._block.replace(b"\t", b" ").replace(b"\n ", b" ").decode("latin-1")
-        lines = unfolded.split("\n", MAX_HEADERS + 1)[1:]
-        if len(lines) > MAX_HEADERS:
+        block = _FOLD.sub(b" ", self._block[:MAX_BLOCK])
+        found = _FIELD.findall(block.replace(b"\t", b" ").decode("latin-1"))
+        headers = [(name.lower(), value.rstrip(" ")) for name, value in found[:MAX_HEADERS]]
+        if len(found) > MAX_HEADERS or len(self._block) > MAX_BLOCK:
             mark(marks, LIMIT_REACHED)
-            lines.pop()
-            kept = {line.partition(":")[0].lower() for line in lines}
-            for name in _ESSENTIAL:
-                if name not in kept and (found := self.raw(name.encode())):
-                    lines.append(f"{name}:{found.decode('latin-1')}")
-        headers = []
-        for line in lines:
-            name, colon, value = line.partition(":")
-            name = name.rstrip().lower()
-            if not colon or " " in name or not name.isascii() or not name.isprintable():
-                continue
-            if name in _SHOWN:
-                value = decode_value(value, charset, marks)
-            elif "=?" in value or not value.isascii() or not value.isprintable():
-                # Whatever relays add must leave no mark.
-                value = decode_value(value, charset, {})
-            elif "  " in value:
-                value = " ".join(value[:MAX_RAW_VALUE].split())
-            headers.append((name[:MAX_VALUE], value.strip()[:MAX_VALUE]))
-        return headers
+            headers = [header for header in headers if header[0] not in _ESSENTIAL]
+            essential = ((name, self.raw(name.encode())) for name in _ESSENTIAL)
+            headers += [(name, value.decode("latin-1")) for name, value in essential if value]
+        elif not block.translate(None, _PLAIN) and b"=?" not in block:
+            return [
+                (name, undisguise(value[:MAX_RAW_VALUE], marks)[:MAX_VALUE])
+                if name in _SHOWN
+                else (name, value[:MAX_VALUE])
+                for name, value in headers
+            ]
+        return [(name, _as_text(name, value, charset, marks)) for name, value in headers]
+
+
+def _as_text(name: str, value: str, charset: str, marks: Marks) -> str:
+    if name in _SHOWN:
+        return decode_value(value, charset, marks)
+    if value.isascii() and value.isprintable() and "=?" not in value:
+        return value[:MAX_VALUE]
+    # Whatever relays add must leave no mark.
+    return decode_value(value[: 4 * MAX_VALUE], charset, {})
 
 
 def _block_end(raw: bytes, start: int, end: int) -> int:
-    """The start of the first line that is no header, which need not be a blank one."""
-    if not _HEADER_LINE.match(raw, start, end):
-        return start
-    other = _OTHER_LINE.search(raw, start, end)
-    return other.end() if other else end
+    """The start of the first line after the headers, which need not be a blank one."""
+    stop = start
+    if _HEADER_LINE.match(raw, start, end):
+        other = _OTHER_LINE.search(raw, start, end)
+        stop = other.end() if other else end
+    if stop == end or raw.startswith((b"\n", b"--"), stop):
+        return stop
+    # A stray line is a broken header, not the body, if a header that matters is still to come.
+    blank = raw.find(b"\n\n", stop, end) + 1 or end
+    before, after = b"\n" + raw[start:stop].lower(), raw[stop:blank].lower()
+    return blank if any(name in after and name not in before for name in _TELLING) else stop
 
 
 def decode_value(value: str, charset: str, marks: Marks) -> str:
     """A raw value, one character a byte, as its reader sees it."""
-    value = value.lstrip()[:MAX_RAW_VALUE]
+    value = value[:MAX_RAW_VALUE]
     if "=?" in value:
         value = _decode_words(value, charset)
     elif not value.isascii() or "\x1b" in value:

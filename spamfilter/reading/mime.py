@@ -7,17 +7,20 @@ boundaries, so nesting costs nothing and a part is only a pair of offsets.
 import re
 from dataclasses import dataclass
 
-from spamfilter.reading.headers import MAX_RAW_VALUE, Headers, parameters
+from spamfilter.reading.headers import MAX_RAW_VALUE, Headers, decode_value, parameters
 from spamfilter.reading.marks import LIMIT_REACHED, Marks, mark
 from spamfilter.reading.transfer import decode_body
+
+MAIL = b"message/rfc822"
 
 MAX_PARTS = 5000
 MAX_DASHED_LINES = 100_000
 
 _QUOTED_FROM = re.compile(rb"\n>++From ")
 _PREFIX = re.compile(rb"(?:\xef\xbb\xbf)?\n*+(?:>?From (?![ \t]*+:).*\n)?")
-_DASHED_LINE = re.compile(rb"\n--(.{1,300})")
-_TYPE = re.compile(rb"[\w.+-]+/[\w.+-]+")
+_MAX_BOUNDARY = 1000
+_DASHED_LINE = re.compile(rb"\n--(.{1,%d}).*" % _MAX_BOUNDARY)
+_TYPE = re.compile(rb"""(?:\([^)]*\)|[\s"'])*+([\w.+-]+/[\w.+-]+)""")
 
 
 @dataclass(slots=True)
@@ -30,14 +33,24 @@ class Part:
     alternative: int
     """Parts of one multipart/alternative share a number above zero."""
 
-    def content(self, raw: bytes, marks: Marks) -> bytes:
-        encoding = self.headers.raw(b"content-transfer-encoding").lower()
-        return decode_body(raw[self.start : self.end], encoding, marks)
+    def encoding(self) -> bytes:
+        return self.headers.raw(b"content-transfer-encoding").lower()
 
-    def file_name(self) -> bytes:
-        disposition = self.headers.raw(b"content-disposition")[:MAX_RAW_VALUE]
-        named = disposition and parameters(disposition).get(b"filename")
-        return named or self.parameters.get(b"name", b"")
+    def content(self, raw: bytes, marks: Marks) -> bytes:
+        return decode_body(raw[self.start : self.end], self.encoding(), marks)
+
+    def disposition(self) -> bytes:
+        return self.headers.raw(b"content-disposition")[:MAX_RAW_VALUE]
+
+    def file_name(self) -> str:
+        name = parameters(self.disposition()).get(b"filename") or self.parameters.get(b"name")
+        return decode_value(name.decode("latin-1"), "", {}) if name else ""
+
+    def is_text(self) -> bool:
+        return self.kind.startswith((b"text/", b"multipart/", b"message/"))
+
+    def is_inline_mail(self) -> bool:
+        return self.kind == MAIL and self.encoding() not in (b"base64", b"quoted-printable")
 
     def charset(self) -> str:
         return self.parameters.get(b"charset", b"").decode("latin-1").strip("'")
@@ -55,60 +68,66 @@ def normalise(raw: bytes) -> bytes:
     return raw[prefix.end() :] if prefix else raw
 
 
-def walk(raw: bytes, headers: Headers, marks: Marks) -> list[Part]:
+def walk(raw: bytes, headers: Headers, marks: Marks, enter_mails: bool = True) -> list[Part]:
     """The parts of a normalised mail that hold content, in order."""
-    part = _part(headers, len(raw), 0)
-    if not part.kind.startswith(b"multipart/"):
-        return [part]
-    walker = _Walker(raw, marks)
-    walker.open(part)
-    return walker.run(part.start)
+    top = _part(headers, len(raw))
+    if not top.kind.startswith((b"multipart/", b"message/")):
+        return [top]
+    return _Walker(raw, marks, enter_mails).run(top)
 
 
 class _Walker:
-    def __init__(self, raw: bytes, marks: Marks) -> None:
+    def __init__(self, raw: bytes, marks: Marks, enter_mails: bool) -> None:
         self.raw = raw
         self.marks = marks
+        self.enter_mails = enter_mails
         self.parts: list[Part] = []
+        self.opened = 0
         self.containers: dict[bytes, Part] = {}
-        self.unused: Part | None = None
-        """The latest multipart, until its boundary appears."""
+        self.unused: Part | None = None  # The latest multipart, until its boundary appears.
 
-    def run(self, position: int) -> list[Part]:
-        lines = _DASHED_LINE.finditer(self.raw, max(position - 1, 0))
-        opened = 0
-        for count, line in enumerate(lines):
-            if opened > MAX_PARTS or count > MAX_DASHED_LINES:
-                mark(self.marks, LIMIT_REACHED)
+    def run(self, top: Part) -> list[Part]:
+        self.open(top, self.next_dashes(top.start))
+        for count, line in enumerate(_DASHED_LINE.finditer(self.raw, max(top.start - 1, 0))):
+            if self.opened > MAX_PARTS or count > MAX_DASHED_LINES:
                 self.open_rest(line.start())
                 break
             name = line[1].rstrip()
             if container := self.containers.get(name) or self.adopt(name, line.end()):
-                self.close(line.start(), container)
-                self.open(self.part_at(line.end() + 1, container.alternative))
-                opened += 1
-            elif name.endswith(b"--") and (container := self.containers.get(name[:-2])):
-                self.close(line.start(), container)
-        self.close(len(self.raw), None)
+                self.unused = None if self.unused is container else self.unused
+                self.close(line.start())
+                start = min(line.end() + 1, len(self.raw))
+                limit = self.next_dashes(start)
+                self.open(_part(Headers(self.raw, start, limit), len(self.raw), container), limit)
+            elif name.endswith(b"--") and name[:-2] in self.containers:
+                self.close(line.start())
+        self.close(len(self.raw))
         return self.parts
 
-    def part_at(self, start: int, alternative: int) -> Part:
-        # The headers stop at the next dashed line even if it has a colon, as boundaries may.
-        start = min(start, len(self.raw))
-        end = self.raw.find(b"\n--", start - 1) + 1 or len(self.raw)
-        return _part(Headers(self.raw, start, end), len(self.raw), alternative)
+    def next_dashes(self, start: int) -> int:
+        """Where headers end at the latest: a boundary with a colon would pass for one."""
+        return self.raw.find(b"\n--", max(start - 1, 0)) + 1 or len(self.raw)
 
-    def open(self, part: Part) -> None:
+    def open(self, part: Part, limit: int) -> None:
+        self.opened += 1
+        while self.enter_mails and part.is_inline_mail() and self.opened <= MAX_PARTS:
+            mark(self.marks, "attached mail")
+            self.opened += 1
+            part = _part(Headers(self.raw, part.start, limit), len(self.raw), part)
         if not part.kind.startswith(b"multipart/"):
             self.parts.append(part)
             return
         if part.kind == b"multipart/alternative":
-            part.alternative = part.alternative or part.start
-        self.containers[part.parameters.get(b"boundary", b"").rstrip()] = self.unused = part
+            part.alternative = part.alternative or self.opened
+        if boundary := part.parameters.get(b"boundary", b"").rstrip():
+            self.containers[boundary[:_MAX_BOUNDARY]] = part
+        self.unused = part
 
     def open_rest(self, start: int) -> None:
         """Past the limits, whatever is left counts as text."""
-        self.close(start, self.unused)
+        mark(self.marks, LIMIT_REACHED)
+        self.unused = None
+        self.close(start)
         self.parts.append(Part(b"text/plain", {}, Headers(b"", 0, 0), start, len(self.raw), 0))
 
     def adopt(self, name: bytes, line_end: int) -> Part | None:
@@ -119,24 +138,21 @@ class _Walker:
             return self.unused
         return None
 
-    def close(self, end: int, container: Part | None) -> None:
+    def close(self, end: int) -> None:
         """End the current part. A multipart whose boundary never came is text."""
-        if self.unused and self.unused is not container:
+        if self.unused:
             mark(self.marks, "missing boundary")
             self.parts.append(self.unused)
-        self.unused = None
+            self.unused = None
         if self.parts:
             self.parts[-1].end = min(self.parts[-1].end, end)
 
 
-def _part(headers: Headers, end: int, alternative: int) -> Part:
+def _part(headers: Headers, end: int, parent: Part | None = None) -> Part:
     value = headers.raw(b"content-type")[:MAX_RAW_VALUE]
-    kind = _TYPE.search(value[:200].partition(b";")[0].lower())
-    return Part(
-        kind[0] if kind else b"text/plain",
-        parameters(value),
-        headers,
-        headers.body_start,
-        end,
-        alternative,
-    )
+    if declared := _TYPE.match(value):
+        kind = declared[1].lower()
+    else:
+        kind = MAIL if parent and parent.kind == b"multipart/digest" else b"text/plain"
+    alternative = parent.alternative if parent else 0
+    return Part(kind, parameters(value), headers, headers.body_start, end, alternative)

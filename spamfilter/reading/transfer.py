@@ -9,7 +9,10 @@ from spamfilter.reading.marks import Marks, mark
 _ALPHABET = (string.ascii_letters + string.digits + "+/").encode()
 _FOREIGN = bytes(set(range(256)) - set(_ALPHABET + b"="))
 _BLANK = string.whitespace.encode()
-_MAX_RUNS = 1000
+_CASES = bytes.maketrans(_ALPHABET[:62], b"a" * 26 + b"A" * 26 + b"a" * 10)
+_MAX_RUNS = 2000
+_MAX_PASSAGES = 50
+_PASSAGE_END = re.compile(rb"\n(?:\n|(?=--|__)|(?<==\n))")
 _PADDED_SOFT_BREAK = re.compile(rb"=[ \t]{1,80}\n")
 
 
@@ -36,4 +39,16 @@ def _decode_base64_body(data: bytes, marks: Marks) -> bytes:
         return binascii.a2b_base64(data.translate(None, _BLANK), strict_mode=True)
     except binascii.Error:
         mark(marks, "damaged base64")
-    return decode_base64(data)
+    # Lists append plain footers to base64, and some senders declare it and send plain text.
+    return b"".join(
+        decode_base64(passage) if _is_base64(passage) else b"\n" + passage
+        for passage in _PASSAGE_END.split(data, _MAX_PASSAGES)
+    )
+
+
+def _is_base64(passage: bytes) -> bool:
+    """A capital follows a small letter or digit all the time in base64, and seldom in prose."""
+    sample = passage.strip()[:2000]
+    if len(sample) < 20 and sample.endswith(b"="):
+        return b" " not in sample
+    return sample.translate(_CASES).count(b"aA") * 12 >= len(sample)

@@ -1,0 +1,68 @@
+"""Keeping the work bounded without letting padding hide the pitch."""
+
+import re
+from typing import AnyStr
+
+from spamfilter.reading.marks import LIMIT_REACHED, Marks, mark
+
+MAX_SOURCE = 8_000_000
+"""How much decoded text and HTML is looked at, over all parts."""
+
+MAX_TAGS = 10_000
+MAX_FLATTENED_TAGS = 200_000
+
+# The HTML standard makes a parser copy each unclosed formatting element into every later
+# paragraph, and compare each attribute with those before it. Small sources may do their worst.
+_SMALL_LENGTH = 20_000
+_SMALL_LENGTH_BY_TAGS = 2_000_000
+
+_FLAGS = re.IGNORECASE | re.ASCII
+_COPIED = r"(?=(?:[abisu]|big|body|code|em|font|html|nobr|small|strike|strong|tt)[\s/>])"
+_COPIED_START = re.compile(f"<{_COPIED}", _FLAGS)
+_COPIED_END = re.compile(f"</{_COPIED}", _FLAGS)
+_SPACE = r" \t\n\r\f"
+_VALUE = rf""""[^"<]*+(?:<[^"<]*+)?"|'[^'<]*+(?:<[^'<]*+)?'|(?!["'])[^{_SPACE}<>]*+"""
+_ATTRIBUTE = (
+    rf"[{_SPACE}/]*+[^{_SPACE}/<>][^{_SPACE}/<>=]*+[{_SPACE}]*+(?:=[{_SPACE}]*+(?:{_VALUE})|(?!=))"
+)
+_WILD_TAG = re.compile(rf"<(?=[a-zA-Z])(?![^{_SPACE}/<>]*+(?:{_ATTRIBUTE}){{0,40}}+[{_SPACE}/]*+>)")
+
+_COMMENT = re.compile(r"<!--(?:-?>|.*?(?:--!?>|\Z))", re.DOTALL)
+_TAG_OR_UNSEEN = re.compile(
+    r"<(?:(?:style|script|[^<>]*?(?:display: ?none|font-size: ?0(?![.\d])))[^<]*+|[^<>]*+>?)",
+    _FLAGS,
+)
+
+
+def ends(text: AnyStr, length: int, joint: AnyStr) -> AnyStr:
+    """At most `length` of a text: five sixths from its start and the rest from its end."""
+    if len(text) <= length:
+        return text
+    tail = length // 6 + 1
+    return text[: length - tail - len(joint)] + joint + text[-tail:]
+
+
+def html_pieces(source: str, share: float, marks: Marks) -> list[str]:
+    """HTML in pieces that are each quick to parse, within a `share` of the limits."""
+    allowed = max(int(MAX_TAGS * share), 6)
+    tags = source.count("<")
+    if tags > allowed:
+        source = _COMMENT.sub("", source)
+        tags = source.count("<")
+    if tags <= allowed:
+        small = len(source) < _SMALL_LENGTH * share
+        return [
+            source
+            if small and len(source) * tags < _SMALL_LENGTH_BY_TAGS * share
+            else _tame(source)
+        ]
+    mark(marks, LIMIT_REACHED)
+    rest = "<" + source.split("<", allowed * 5 // 6)[-1]
+    middle = rest.rsplit("<", allowed // 6)[0]
+    flat = _TAG_OR_UNSEEN.sub(" ", middle, int(MAX_FLATTENED_TAGS * share) + 1).partition("<")[0]
+    return [_tame(source[: -len(rest)]), flat, _tame(rest[len(middle) :])]
+
+
+def _tame(source: str) -> str:
+    """Make text of tags with endless attributes, and ordinary elements of those that are copied."""
+    return _COPIED_END.sub("</x-", _COPIED_START.sub("<x-", _WILD_TAG.sub("&lt;", source)))

@@ -1,0 +1,159 @@
+"""Finding the text in HTML that its reader cannot see. In doubt, text is visible."""
+
+import math
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from spamfilter.reading import css
+from spamfilter.reading.bounds import ends
+from spamfilter.reading.css import Colour, Style
+
+_STYLED = "[style],[color],[bgcolor],[background],[text],[hidden]"
+_TEXT_TAGS = ("body", "div", "font", "p", "span", "td")
+_ATTRIBUTES = ("style", "class", "id", "color", "text", "bgcolor", "background", "size")
+_NO_CHANGE = ("", "inherit", "none", "currentcolor")
+_LEAST_FONT_PIXELS = 2.5
+_LEAST_CONTRAST = 24
+_OFF_PAGE = ("left", "top", "margin-left", "margin-top", "text-indent")
+_GONE_BELOW = {"opacity": 0.05} | dict.fromkeys(_OFF_PAGE, -900.0)
+_CLIPPED_BELOW = _GONE_BELOW | dict.fromkeys(("height", "max-height", "width", "max-width"), 1.5)
+_MAX_BACKGROUNDS = 20
+
+_Key = tuple[str | None, ...]
+
+
+class _Look(NamedTuple):
+    """What an element hands down to its children."""
+
+    gone: bool = False
+    invisible: bool = False
+    font_size: float = 16
+    colour: Colour | None = (0, 0, 0)
+    background: Colour | None = (255, 255, 255)
+    clear: bool = False
+
+    def hides(self) -> bool:
+        return (
+            self.gone
+            or self.invisible
+            or self.clear
+            or self.font_size < _LEAST_FONT_PIXELS
+            or _alike(self.colour, self.background)
+        )
+
+
+_PLAIN = _Look()
+
+
+def hidden_text(tree: LexborHTMLParser, share: float) -> list[LexborNode]:
+    """The text nodes that are hidden.
+
+    Styles are inherited, but working that out for every element is slow. So it is done only below
+    the suspects: elements that hide by themselves, or whose colour is a background somewhere.
+    """
+    sheet = "".join(node.text() for node in tree.tags("style"))
+    page = _Page(css.rules(ends(sheet, int(css.MAX_STYLE * share) + 6, "}")) if sheet else {})
+    styled = [(node, page.key(node)) for node in tree.css(page.selector())]
+    alone = {key: page.apply(key, _PLAIN) for key in {key for _, key in styled}}
+    backgrounds = {look.background for look in alone.values()}
+    suspects = {
+        key
+        for key, look in alone.items()
+        if look.hides()
+        or len(backgrounds) > _MAX_BACKGROUNDS
+        or (look.colour != _PLAIN.colour and any(_alike(look.colour, b) for b in backgrounds))
+    }
+    hidden = []
+    seen: set[int] = set()
+    for suspect, key in styled:
+        if key in suspects and suspect.mem_id not in seen:
+            for node in suspect.traverse(include_text=True):
+                seen.add(node.mem_id)
+                if node.is_text_node and page.hides(node):
+                    hidden.append(node)
+    return hidden
+
+
+class _Page:
+    """Works out how elements look. Those with equal keys share the work."""
+
+    def __init__(self, rules: dict[str, Style]) -> None:
+        self.rules = rules
+        self.looks: dict[int, _Look] = {}
+        self.applied: dict[tuple[_Key, _Look], _Look] = {}
+
+    def selector(self) -> str:
+        """Selects at least the elements that have a style."""
+        tags = [tag for tag in _TEXT_TAGS if tag in self.rules]
+        return ",".join([_STYLED, "[class],[id]", *tags]) if self.rules else _STYLED
+
+    def key(self, node: LexborNode) -> _Key:
+        attributes = node.attributes
+        hidden = "none" if "hidden" in attributes else None
+        return (node.tag, hidden, *map(attributes.get, _ATTRIBUTES))
+
+    def hides(self, text: LexborNode) -> bool:
+        node, unknown = text.parent, []
+        while node and node.is_element_node and node.mem_id not in self.looks:
+            unknown.append(node)
+            node = node.parent
+        look = self.looks.get(node.mem_id, _PLAIN) if node else _PLAIN
+        for node in reversed(unknown):
+            look = self.looks[node.mem_id] = self.apply(self.key(node), look)
+        return look.hides()
+
+    def apply(self, key: _Key, parent: _Look) -> _Look:
+        if (look := self.applied.get((key, parent))) is None:
+            style = self.style(key)
+            look = self.applied[key, parent] = _inherit(style, parent) if style else parent
+        return look
+
+    def style(self, key: _Key) -> Style:
+        """The cascade: attributes, rules from general to specific, inline, then `!important`."""
+        tag, display, inline, classes, id, colour, text, background, image, size = key
+        tag = (tag or "").removeprefix("x-")
+        given = {
+            "color": "blue" if tag == "a" else colour if tag == "font" else text,
+            "background": background,
+            "background-image": image,
+            "font-size": size and "medium",
+            "display": display,
+        }
+        style = {name: value.strip().lower() for name, value in given.items() if value}
+        if self.rules:
+            names = [f".{name}" for name in (classes or "").lower().split()]
+            for selector in tag, *names, *(tag + name for name in names), f"#{id}".lower():
+                style.update(self.rules.get(selector, ()))
+        if inline:
+            style.update(css.declarations(inline))
+        return style | {name[1:]: style[name] for name in style if name[0] == css.IMPORTANT}
+
+
+def _inherit(style: Style, parent: _Look) -> _Look:
+    gone, invisible, font_size, colour, background, clear = parent
+    if "visibility" in style:
+        invisible = style["visibility"] in ("hidden", "collapse")
+    if (size := style.get("font-size", "")) not in _NO_CHANGE:
+        known = css.pixels(size, font_size)
+        font_size = _PLAIN.font_size if known is None or known < 0 else known
+    if (value := style.get("color", "")) not in _NO_CHANGE:
+        colour, clear = css.rgb(value), css.is_clear(value)
+    if (value := style.get("background", "")) not in _NO_CHANGE and not css.is_clear(value):
+        background = css.rgb(value)
+    if style.get("background-image", "") not in _NO_CHANGE:
+        background = None
+    return _Look(gone or _is_gone(style), invisible, font_size, colour, background, clear)
+
+
+def _is_gone(style: Style) -> bool:
+    """Whether an element is out of sight with all its children, whatever their styles."""
+    limits = _CLIPPED_BELOW if style.get("overflow") == "hidden" else _GONE_BELOW
+    return style.get("display") == "none" or any(
+        (length := css.pixels(style[name], 16)) is not None and length < limits[name]
+        for name in limits.keys() & style.keys()
+    )
+
+
+def _alike(one: Colour | None, other: Colour | None) -> bool:
+    return one is not None and other is not None and math.dist(one, other) < _LEAST_CONTRAST
