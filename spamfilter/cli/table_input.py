@@ -84,11 +84,21 @@ class Source:
             raise InputError(f"{self.file}: no column is left to learn from.")
         return features
 
+    def _last_column(self) -> str:
+        name, cells = list(self.columns.items())[-1]
+        kind = "one value only" if len(set(cells)) == 1 else _identifiers(name, cells)
+        if kind:
+            raise InputError(
+                f"{self.file}: the last column holds {kind}. Name the classes with --target."
+            )
+        notice(f"Learning {name!r}, the last column. To choose another: --target COLUMN")
+        return name
+
     def examples(self, target: str | None, keep: Sequence[str]) -> Examples:
         """The rows that have a class, which is in `target` or else in the last column."""
         if len(self.columns) < 2:
             raise InputError(f"{self.file}: a table needs a column of classes and one more.")
-        target = find_column(target, self.columns) if target else list(self.columns)[-1]
+        target = find_column(target, self.columns) if target else self._last_column()
         labels = _as_categories(self.columns.pop(target))
         rows = [row for row, label in enumerate(labels) if label is not None]
         if not rows:

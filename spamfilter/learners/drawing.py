@@ -10,7 +10,7 @@ from spamfilter.learners.tree import Node, Tree
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#f0e442", "#000")
-_OTHER = "#999"
+_FILLS = (*_COLOURS, "#999")  # The last is for all the rarer classes.
 _INK, _FAINT = "#1a1a1a", "#555"
 _CHAR = 7.3  # The width of a 12-pixel monospace letter.
 _HEIGHT, _ROW, _GAP, _PAD, _MARGIN, _KEY_ROW = 44, 52, 28, 8, 16, 18
@@ -35,8 +35,10 @@ def tree_svg(tree: Tree, *, max_depth: int = 6, max_nodes: int = 80) -> str:
     A box that has branches left out says how many.
     """
     boxes = _boxes(tree, max_depth, max_nodes)
-    key = [printable(str(label)) for label in tree.classes[: len(_COLOURS)]]
-    key += ["other classes"] * (len(tree.classes) > len(key))
+    counts = tree.nodes[0].counts
+    commonest = sorted(heapq.nlargest(len(_COLOURS), range(len(counts)), key=counts.__getitem__))
+    key = [printable(str(tree.classes[place])) for place in commonest]
+    key += ["other classes"] * (len(counts) > len(key))
     bottom = _lay_out(boxes, top=2 * _MARGIN + _KEY_ROW * len(key))
     right = max(_MARGIN + 18 + _length(key), *(box.x + box.width for box in boxes))
     across, down = round(right + _MARGIN), round(bottom + _MARGIN)
@@ -47,7 +49,7 @@ def tree_svg(tree: Tree, *, max_depth: int = 6, max_nodes: int = 80) -> str:
         _rect(0, 0, across, down, "#fff"),
         *(_key_entry(place, label) for place, label in enumerate(key)),
         *(_edge(box, child) for box in boxes for child in box.children),
-        *map(_box, boxes),
+        *(_box(box, commonest) for box in boxes),
         "</svg>",
     ]
     return "\n".join(parts)
@@ -105,10 +107,6 @@ def _length(lines: list[str]) -> float:
     return _CHAR * max(width(_shortened(line)) for line in lines)
 
 
-def _colour(place: int) -> str:
-    return _COLOURS[place] if place < len(_COLOURS) else _OTHER
-
-
 def _rect(x: float, y: float, across: float, down: float, fill: str, more: str = "") -> str:
     return f'<rect x="{x:g}" y="{y:g}" width="{across:g}" height="{down:g}" fill="{fill}"{more}/>'
 
@@ -119,7 +117,7 @@ def _text(x: float, y: float, text: str, fill: str, more: str = "") -> str:
 
 def _key_entry(place: int, label: str) -> str:
     y = _MARGIN + place * _KEY_ROW
-    return _rect(_MARGIN, y, 12, 12, _colour(place)) + _text(_MARGIN + 18, y + 10, label, _INK)
+    return _rect(_MARGIN, y, 12, 12, _FILLS[place]) + _text(_MARGIN + 18, y + 10, label, _INK)
 
 
 def _edge(parent: _Box, child: _Box) -> str:
@@ -128,7 +126,7 @@ def _edge(parent: _Box, child: _Box) -> str:
     return f'<path d="{path}" fill="none" stroke="#888"/>'
 
 
-def _box(box: _Box) -> str:
+def _box(box: _Box, coloured: list[int]) -> str:
     """The condition, the answer (bold at a leaf), and a bar of the shares of the classes."""
     is_leaf = not box.node.children
     fill, ink, weight = (
@@ -140,9 +138,9 @@ def _box(box: _Box) -> str:
         _text(box.x + _PAD, box.y + 16, box.lines[0], _INK),
         _text(box.x + _PAD, box.y + 32, box.lines[1], ink, weight),
     ]
-    x = box.x
-    for place, count in enumerate(box.node.counts):
-        if across := box.width * count / box.node.size:
-            parts.append(_rect(x, box.y + _HEIGHT - 5, across, 5, _colour(place)))
+    x, counts = box.x, [box.node.counts[place] for place in coloured]
+    for place, count in enumerate([*counts, max(0, box.node.size - sum(counts))]):
+        if across := round(box.width * count / box.node.size, 2):
+            parts.append(_rect(x, box.y + _HEIGHT - 5, across, 5, _FILLS[place]))
             x += across
     return f"<g>{''.join(parts)}</g>"

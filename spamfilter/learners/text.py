@@ -33,7 +33,7 @@ def aligned(rows: Sequence[Sequence[str]], left: int = 1) -> str:
 
 def as_text(cell: object) -> str:
     """A cell as a person would type it: 3.0 is "3"."""
-    return f"{cell:.15g}" if isinstance(cell, float) else str(cell)
+    return repr(float(cell)).removesuffix(".0") if isinstance(cell, float) else str(cell)
 
 
 def amount(rows: float) -> str:
