@@ -1,99 +1,21 @@
 """`spamfilter table`: the learners on any table."""
 
 import json
-from collections.abc import Callable
-from inspect import signature
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any
 
 import click
 
+from spamfilter.cli.table_flags import (
+    explain_flag,
+    learning_flags,
+    prepare,
+    reading_flags,
+    source_flags,
+)
 from spamfilter.errors import InputError
 
-Command = Callable[..., None]
-Flag = Callable[[Command], Command]
-
-_LEARNERS = {
-    "id3": "trees:ID3",
-    "c45": "trees:C45",
-    "cart": "trees:CART",
-    "bayes": "table_bayes:NaiveBayes",
-}
 _OUTPUT = click.Path(dir_okay=False, writable=True, path_type=Path)
-
-
-def _together(*flags: Flag) -> Flag:
-    def add(command: Command) -> Command:
-        for flag in reversed(flags):
-            command = flag(command)
-        return command
-
-    return add
-
-
-def _columns(flag: str, text: str) -> Flag:
-    return click.option(flag, metavar="COLUMN", multiple=True, help=f"{text} May be repeated.")
-
-
-_reading = _together(
-    click.option(
-        "--header/--no-header", default=None, help="Whether the first row names the columns."
-    ),
-    click.option("--sheet", metavar="NAME", help="Which sheet of a workbook."),
-    click.option("--encoding", metavar="NAME", help="The file's encoding, if it is not UTF-8."),
-)
-_source = _together(
-    click.argument("file"),
-    click.option("--weight", metavar="COLUMN", help="How many rows each row stands for."),
-    _columns("--ignore", "Leave this column out."),
-    _columns("--keep", "Use this column, though it looks like row numbers or names."),
-    _columns("--categorical", "Treat this column's numbers as categories."),
-    _reading,
-)
-_learning = _together(
-    click.option(
-        "--learner",
-        type=click.Choice(list(_LEARNERS), case_sensitive=False),
-        default="c45",
-        show_default=True,
-    ),
-    click.option("--target", metavar="COLUMN", help="The classes.  [default: the last column]"),
-    click.option("--max-depth", type=int, help="Trees: the most conditions on a path."),
-    click.option(
-        "--min-leaf", type=float, help="Trees: the fewest rows in a branch.  [default: 1; c45: 2]"
-    ),
-    click.option("--prune/--no-prune", default=None, help="c45, cart.  [default: prune]"),
-    click.option("--confidence", type=float, help="c45: lower prunes harder.  [default: 0.25]"),
-    click.option(
-        "--criterion", type=click.Choice(["goodness", "gini"]), help="cart.  [default: goodness]"
-    ),
-    click.option(
-        "--leaf-cost",
-        type=float,
-        help="cart: the errors that a leaf must save.  [default: sqrt(rows)/20]",
-    ),
-    click.option("--alpha", type=float, help="bayes: added to each count.  [default: 1]"),
-    _source,
-)
-_TUNING = ("max_depth", "min_leaf", "prune", "confidence", "criterion", "leaf_cost", "alpha")
-_explain = click.option("--explain", is_flag=True, help="Show the working.")
-
-
-def _prepare(
-    learner: str, target: str | None, keep: tuple[str, ...], **flags: Any
-) -> tuple[Any, Any]:
-    """The learner and the `Examples` that the `_learning` flags ask for."""
-    from spamfilter.cli.table_input import Source
-
-    kind = resolve_name(f"spamfilter.learners.{_LEARNERS[learner]}")
-    options = {name: value for name in _TUNING if (value := flags.pop(name)) is not None}
-    if learner == "id3" and options.get("prune") is False:
-        del options["prune"]
-    for name in options:
-        if name not in signature(kind).parameters:
-            raise InputError(f"--{name.replace('_', '-')} is not an option of {learner}.")
-    return kind(**options), Source.open(**flags).examples(target, keep)
 
 
 def _error_text(errors: float, total: float) -> str:
@@ -116,13 +38,13 @@ def table_command() -> None:
 
 
 @table_command.command()
-@_explain
+@explain_flag
 @click.option("--save", type=_OUTPUT, help="Write the model as JSON, for `table predict`.")
 @click.option("--svg", type=_OUTPUT, help="Draw the tree.")
 @click.option(
     "--svg-depth", type=click.IntRange(1, 100), default=6, show_default=True, help="Levels to draw."
 )
-@_learning
+@learning_flags
 def fit(explain: bool, save: Path | None, svg: Path | None, svg_depth: int, **flags: Any) -> None:
     """Learn a model from a table and print it.
 
@@ -137,7 +59,7 @@ def fit(explain: bool, save: Path | None, svg: Path | None, svg_depth: int, **fl
         raise InputError("--svg draws trees. Choose id3, c45 or cart.")
     if any(path and path.resolve() == Path(flags["file"]).resolve() for path in (save, svg)):
         raise InputError("That would overwrite the table. Choose another file to write.")
-    learner, examples = _prepare(**flags)
+    learner, examples = prepare(**flags)
     if is_tree:
         learner.explain = explain
     model = learner.learn(examples)
@@ -161,7 +83,7 @@ def fit(explain: bool, save: Path | None, svg: Path | None, svg_depth: int, **fl
 @click.option("--folds", type=click.IntRange(2), default=10, show_default=True)
 @click.option("--seed", type=click.IntRange(0), default=0, help="Another seed deals other folds.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
-@_learning
+@learning_flags
 def evaluate(folds: int, seed: int, as_json: bool, **flags: Any) -> None:
     """Measure a learner by stratified cross-validation.
 
@@ -172,7 +94,7 @@ def evaluate(folds: int, seed: int, as_json: bool, **flags: Any) -> None:
     from spamfilter.cli.table_input import notice
     from spamfilter.evaluation.tables import cross_validate
 
-    learner, examples = _prepare(**flags)
+    learner, examples = prepare(**flags)
     if folds > len(examples.labels) > 1:
         folds = len(examples.labels)
         notice(f"There are only {folds} rows, so each is a fold.")
@@ -192,8 +114,8 @@ def evaluate(folds: int, seed: int, as_json: bool, **flags: Any) -> None:
     help="A cell of one row, in place of FILE. May be repeated.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object a row.")
-@_explain
-@_reading
+@explain_flag
+@reading_flags
 def predict(
     model_file: Path,
     file: str | None,
@@ -238,8 +160,8 @@ def predict(
     show_default=True,
     help="Keep a condition whose p-value is at most this.",
 )
-@_explain
-@_learning
+@explain_flag
+@learning_flags
 def rules(simplify: bool, significance: float, explain: bool, **flags: Any) -> None:
     """Grow a tree and print it as IF-THEN rules.
 
@@ -251,7 +173,7 @@ def rules(simplify: bool, significance: float, explain: bool, **flags: Any) -> N
 
     if flags["learner"] == "bayes":
         raise InputError("Rules come from trees. Choose id3, c45 or cart.")
-    learner, examples = _prepare(**flags)
+    learner, examples = prepare(**flags)
     learner.explain = explain and not simplify
     full, total = rules.rules_of(learner.learn(examples)), examples.weights.sum()
     for paragraph in showing.tree_working(learner):
@@ -294,7 +216,7 @@ def rules(simplify: bool, significance: float, explain: bool, **flags: Any) -> N
     help="How many rules to print; 0 for all.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object a rule.")
-@_source
+@source_flags
 def associations(
     support: float,
     confidence: float,

@@ -1,0 +1,93 @@
+"""The flags that the `table` commands share."""
+
+from collections.abc import Callable
+from inspect import signature
+from pkgutil import resolve_name
+from typing import Any
+
+import click
+
+from spamfilter.errors import InputError
+
+Command = Callable[..., None]
+Flag = Callable[[Command], Command]
+
+_LEARNERS = {
+    "id3": "trees:ID3",
+    "c45": "trees:C45",
+    "cart": "trees:CART",
+    "bayes": "table_bayes:NaiveBayes",
+}
+
+
+def _together(*flags: Flag) -> Flag:
+    def add(command: Command) -> Command:
+        for flag in reversed(flags):
+            command = flag(command)
+        return command
+
+    return add
+
+
+def _columns(flag: str, text: str) -> Flag:
+    return click.option(flag, metavar="COLUMN", multiple=True, help=f"{text} May be repeated.")
+
+
+reading_flags = _together(
+    click.option(
+        "--header/--no-header", default=None, help="Whether the first row names the columns."
+    ),
+    click.option("--sheet", metavar="NAME", help="Which sheet of a workbook."),
+    click.option("--encoding", metavar="NAME", help="The file's encoding, if it is not UTF-8."),
+)
+source_flags = _together(
+    click.argument("file"),
+    click.option("--weight", metavar="COLUMN", help="How many rows each row stands for."),
+    _columns("--ignore", "Leave this column out."),
+    _columns("--keep", "Use this column, though it looks like row numbers or names."),
+    _columns("--categorical", "Treat this column's numbers as categories."),
+    reading_flags,
+)
+learning_flags = _together(
+    click.option(
+        "--learner",
+        type=click.Choice(list(_LEARNERS), case_sensitive=False),
+        default="c45",
+        show_default=True,
+    ),
+    click.option("--target", metavar="COLUMN", help="The classes.  [default: the last column]"),
+    click.option("--max-depth", type=int, help="Trees: the most conditions on a path."),
+    click.option(
+        "--min-leaf", type=float, help="Trees: the fewest rows in a branch.  [default: 1; c45: 2]"
+    ),
+    click.option("--prune/--no-prune", default=None, help="c45, cart.  [default: prune]"),
+    click.option("--confidence", type=float, help="c45: lower prunes harder.  [default: 0.25]"),
+    click.option(
+        "--criterion", type=click.Choice(["goodness", "gini"]), help="cart.  [default: goodness]"
+    ),
+    click.option(
+        "--leaf-cost",
+        type=float,
+        help="cart: the errors that a leaf must save.  [default: sqrt(rows)/20]",
+    ),
+    click.option("--alpha", type=float, help="bayes: added to each count.  [default: 1]"),
+    source_flags,
+)
+_TUNING = ("max_depth", "min_leaf", "prune", "confidence", "criterion", "leaf_cost", "alpha")
+explain_flag = click.option("--explain", is_flag=True, help="Show the working.")
+
+
+def prepare(
+    learner: str, target: str | None, keep: tuple[str, ...], **flags: Any
+) -> tuple[Any, Any]:
+    """The learner and the `Examples` that the `learning_flags` flags ask for."""
+    from spamfilter.cli.table_input import Source
+
+    kind = resolve_name(f"spamfilter.learners.{_LEARNERS[learner]}")
+    options = {name: value for name in _TUNING if (value := flags.pop(name)) is not None}
+    if learner == "id3" and options.get("prune") is False:
+        del options["prune"]
+    for name in options:
+        if name not in signature(kind).parameters:
+            raise InputError(f"--{name.replace('_', '-')} is not an option of {learner}.")
+    return kind(**options), Source.open(**flags).examples(target, keep)
