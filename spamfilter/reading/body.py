@@ -7,12 +7,11 @@ from spamfilter.reading.bounds import MAX_SOURCE, ends
 from spamfilter.reading.disguises import squeeze, undisguise
 from spamfilter.reading.marks import LIMIT_REACHED, Marks, mark
 from spamfilter.reading.markup import read_html
-from spamfilter.reading.mime import Part
+from spamfilter.reading.mime import HTML, Part
 
 MAX_TEXT = 12_000
 """The most visible characters that a message keeps: of more, the start and the last sixth."""
 
-_HTML = b"text/html"
 _COMPARED = 2000
 _META_CHARSET = re.compile(rb"""charset\s{0,9}=[\s"']{0,9}([\w-]+)""", re.IGNORECASE)
 _LOOKS_LIKE_HTML = re.compile(r"<(?:html|body|a href|br|p|div|table|font)[\s>=]", re.IGNORECASE)
@@ -31,19 +30,19 @@ def body_text(raw: bytes, parts: list[Part], links: list[str], marks: Marks) -> 
     """The text of the parts on show. Only if they have none do the others speak for the mail."""
     parts = [part for part in parts if part.is_text() and part.start < part.end]
     reader = _PartReader(raw, parts, links)
-    with_html = {part.alternative for part in parts if part.kind == _HTML}
+    with_html = {part.alternative for part in parts if part.kind == HTML}
     shown, twins, attached = [], [], []
     for part in parts:
         if part.disposition()[:10].lower() == b"attachment":
             attached.append(part)
-        elif part.alternative and part.alternative in with_html and part.kind != _HTML:
+        elif part.alternative and part.alternative in with_html and part.kind != HTML:
             twins.append(part)
         else:
             shown.append(part)
     text = reader.text(shown, marks)
     if with_html:
         mark(marks, "html")
-        mark(marks, "html only", all(part.kind == _HTML for part in parts))
+        mark(marks, "html only", all(part.kind == HTML for part in parts))
         mark(marks, "html without text", not text)
     if not text:
         return reader.text(twins, marks) or reader.text(attached, marks)
@@ -70,11 +69,11 @@ class _PartReader:
             mark(marks, LIMIT_REACHED)
             data = ends(data, int(MAX_SOURCE * share), b"")
         label = part.charset()
-        if not label and part.kind == _HTML and (meta := _META_CHARSET.search(data, 0, 2000)):
+        if not label and part.kind == HTML and (meta := _META_CHARSET.search(data, 0, 2000)):
             label = meta[1].decode()
         text = charsets.decode(data, label)
         untyped = part.kind.startswith(b"multipart/")
-        if part.kind == _HTML or (untyped and _LOOKS_LIKE_HTML.search(text, 0, 2000)):
+        if part.kind == HTML or (untyped and _LOOKS_LIKE_HTML.search(text, 0, 2000)):
             return read_html(text, share, self.links, marks)
         return text
 

@@ -1,6 +1,7 @@
 """Bytes become text, by the charset labels that mail clients accept."""
 
 import codecs
+from functools import lru_cache
 
 import webencodings
 
@@ -39,7 +40,7 @@ def decode(data: bytes, label: str = "") -> str:
         return data.decode(
             "utf-32" if data.startswith(codecs.BOM_UTF32_LE) else "utf-16", "replace"
         )
-    codec = _codec(label)
+    codec = _codec(label[:40])
     if codec.startswith(_WIDE) and (b"\0" in data or b" " not in data):
         return data.decode(_byte_order(data, codec), "replace")
     if data.isascii():
@@ -55,6 +56,7 @@ def decode(data: bytes, label: str = "") -> str:
     return data.decode("cp1252" if codec.startswith(("utf", *_SEVEN_BIT)) else codec, "replace")
 
 
+@lru_cache(256)
 def _codec(label: str) -> str:
     label = label.strip().lower()
     if label in _CODECS:

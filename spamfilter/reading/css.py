@@ -1,6 +1,7 @@
 """The little of CSS that decides whether text can be seen."""
 
 import re
+from collections.abc import Iterator
 
 from spamfilter.reading.bounds import ends
 
@@ -19,8 +20,10 @@ _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)|<!--|-->", re.DOTALL)
 _BLOCK_EDGE = re.compile(r"([{}])")
 _CONDITIONAL = re.compile(r"max-|print|prefers|speech|keyframes|font-face")
 _SIMPLE_SELECTOR = re.compile(r"[\w-]*+(?:[.#][\w-]++)?")
+_STEP = re.compile(r"[.#]?[\w-]+")
 _LENGTH = re.compile(r"(-?\d{0,9}\.?\d{1,9})([a-z%]*)")
 _FONT_SIZE = re.compile(r"(?:^|\s)([\d.]{1,9}(?:[a-z%]+|(?=/))|0\b)")
+_EMS = {"em": 1.0, "ex": 0.5, "%": 0.01}
 _PIXELS = {"pt": 1.33, "pc": 16.0, "rem": 16.0, "in": 96.0, "cm": 38.0, "mm": 3.8, "vw": 8.0}
 _HEX = re.compile(r"#?([0-9a-f]{6}|[0-9a-f]{3})\b")
 _RGB = re.compile(r"rgba?\(\s*(\d{1,3})[\s,]+(\d{1,3})[\s,]+(\d{1,3})\s*(?:\)|[,/]\s*1\s*\))")
@@ -65,36 +68,36 @@ def rules(sheet: str) -> dict[str, Style]:
 
     A more complex selector is filed under its last step, where it can show text but not hide it.
     """
-    found: dict[str, Style] = {}
-    pieces = _BLOCK_EDGE.split(_COMMENT.sub("", sheet.lower()))
+    simple: dict[str, Style] = {}
+    doubtful: dict[str, Style] = {}
+    for selectors, style in _blocks(_COMMENT.sub("", sheet.lower())):
+        doubts = {name: "unknown" for name in style if style[name] not in ("none", "hidden")}
+        for selector in map(str.strip, selectors.split(",")):
+            if _SIMPLE_SELECTOR.fullmatch(selector):
+                simple.setdefault(selector, {}).update(style)
+            elif ":" not in selector and (steps := _STEP.findall(selector)):
+                doubtful.setdefault(steps[-1], {}).update(doubts)
+    return simple | {key: simple.get(key, {}) | doubts for key, doubts in doubtful.items()}
+
+
+def _blocks(sheet: str) -> Iterator[tuple[str, Style]]:
+    """Each rule's selectors and style. An empty prelude stands for a block that is skipped."""
+    pieces = _BLOCK_EDGE.split(sheet)
     preludes: list[str] = []
     for text, edge in zip(pieces[::2], pieces[1::2], strict=False):
         if edge == "{":
             skipped = preludes[-1:] == [""] or ("@" in text and _CONDITIONAL.search(text))
             preludes.append("" if skipped else text.rpartition(";")[2])
         elif preludes and (selectors := preludes.pop()) and (style := declarations(text)):
-            for selector in map(str.strip, selectors.split(",")):
-                if _SIMPLE_SELECTOR.fullmatch(selector):
-                    found.setdefault(selector, {}).update(style)
-                elif ":" not in selector:
-                    last = selector.replace(">", " ").rpartition(" ")[2]
-                    found[last] = _harmless(style) | found.get(last, {})
-    return found
-
-
-def _harmless(style: Style) -> Style:
-    return {
-        name: "unknown"
-        for name in style
-        if name.lstrip(IMPORTANT) in ("color", "background", "font-size")
-    }
+            yield selectors, style
 
 
 def pixels(length: str, em: float) -> float | None:
     """A length in pixels, or None if it is not a number."""
     if not (match := _LENGTH.match(length)):
         return None
-    return float(match[1]) * {"em": em, "ex": em / 2, "%": em / 100, **_PIXELS}.get(match[2], 1)
+    unit = match[2]
+    return float(match[1]) * (em * _EMS[unit] if unit in _EMS else _PIXELS.get(unit, 1))
 
 
 def is_clear(colour: str) -> bool:

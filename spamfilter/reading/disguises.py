@@ -13,6 +13,7 @@ _UNSEEN = (
     "\u200b-\u200f\u202a-\u202e\u2060-\u206f\ud800-\udfff\ufe00-\ufe0f\ufeff\ufff9-\ufffc"
     "\U0001d173-\U0001d17a\U000e0000-\U000e0fff"
 )
+_RIGHT_TO_LEFT_OVERRIDE = "\u202e"
 _BLANK_GLYPHS = "\u2800\u3164\uffa0"
 _ACCENTS = "\u0300-\u036f\u0488\u0489\u1ab0-\u1aff\u1dc0-\u1dff\u20d0-\u20e2\ufe20-\ufe2f"
 _FANCY = (
@@ -40,9 +41,11 @@ _WIDE_RUN = re.compile("[\uff01-\uff5e]+")
 _WIDE_WORD = re.compile("[０-９Ａ-Ｚａ-ｚ]+")
 _HAS_ACCENT = re.compile(f"[{_ACCENTS}]")
 _WORD = re.compile(f"[0-9{LETTERS}{_ACCENTS}]+")
-# Real spelling puts at most two accents on a letter, and leaves only tone marks uncomposed.
+# Real spelling puts at most two accents on a letter, and leaves only tone marks on vowels
+# and nasals uncomposed.
 _STACK = re.compile(f"[{_ACCENTS}]{{3}}")
-_TONES = frozenset("\u0300\u0301\u0302\u0303\u0304\u0307\u030c\u0323\u0329\u0331")
+_TONES = "\u0300-\u0304\u0307\u030c\u0323\u0329\u0331"
+_STRAY_ACCENT = re.compile(f"(?![{_TONES}])[{_ACCENTS}]|(?i:[b-df-hklp-tv-z])[{_TONES}]")
 
 _GAP = r"[\s._*-]{1,5}"
 _SPACED_RUN = re.compile(rf"(?<![\w'’])[{LETTERS}](?:{_GAP}[{LETTERS}](?![\w'’])){{3,}}")
@@ -98,7 +101,9 @@ def _visible(text: str, marks: Marks) -> str:
         start, end = run.span()
         if start and _JOINERS.fullmatch(run[0]) and _JOINING.match(text, start - 1):
             return run[0]
-        if _INSIDE_WORD.match(text[start - 1 : start] + text[end : end + 1]) or "\u202e" in run[0]:
+        inside = _INSIDE_WORD.match(text[start - 1 : start] + text[end : end + 1])
+        # A C1 control is a Windows apostrophe or dash that was decoded wrongly on the way.
+        if (inside and not "\x80" <= run[0] <= "\x9f") or _RIGHT_TO_LEFT_OVERRIDE in run[0]:
             mark(marks, INVISIBLE)
         return ""
 
@@ -126,8 +131,7 @@ def _plain_accents(text: str, marks: Marks) -> str:
     def replace(word: re.Match[str]) -> str:
         if not _STACK.search(word[0]):
             composed = unicodedata.normalize("NFC", word[0])
-            loose = _HAS_ACCENT.findall(composed)
-            if len(loose) < 4 and _TONES.issuperset(loose):
+            if not _STRAY_ACCENT.search(composed):
                 return composed
         mark(marks, STACKED)
         return _HAS_ACCENT.sub("", word[0])

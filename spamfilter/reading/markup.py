@@ -17,7 +17,8 @@ _BLOCK_EDGE = re.compile(
     re.IGNORECASE | re.ASCII,
 )
 _UNSHOWN = ["style", "script", "title", "noembed", "noframes", "iframe", "datalist"]
-_LINKING = "a[href],x-a[href],area[href],img,form"
+_UNSHOWN_SELECTOR = ",".join(_UNSHOWN)
+_LINKING = "a[href],x-a[href],area[href],img,form,frame,iframe"
 _SEAM_IN_WORD = re.compile("\0(?<=[A-Za-zА-я]\0)\0*+[a-zа-я]|\0(?<=[A-ZА-Я]\0)\0*+[A-ZА-Я]")
 _WORDY = re.compile(r"\w")
 _HOST = re.compile(r"(?:https?:)?//(?:[^/?#@]*@)?([\w.-]+)", re.IGNORECASE)
@@ -39,8 +40,9 @@ def _read(source: str, share: float, links: list[str], marks: Marks) -> str:
     mark(marks, HIDDEN_TEXT, sum(_is_filler(node) for node in hidden))
     for node in hidden:
         node.decompose()
-    tree.strip_tags(_UNSHOWN)
     _collect_links(tree, links, marks)
+    for node in reversed(tree.css(_UNSHOWN_SELECTOR)):
+        node.decompose()
     # The parser drops NULs from text, so one can stand for the seam between two nodes.
     text = tree.body.text(separator="\0") if tree.body else ""
     mark(marks, SPLIT, len(_SEAM_IN_WORD.findall(text)))
@@ -57,6 +59,9 @@ def _collect_links(tree: LexborHTMLParser, links: list[str], marks: Marks) -> No
         tag = node.tag
         if tag == "img":
             mark(marks, "image")
+            target = node.attrs.get("src")
+        elif tag in ("frame", "iframe"):
+            mark(marks, "frame")
             target = node.attrs.get("src")
         elif tag == "form":
             mark(marks, "form")

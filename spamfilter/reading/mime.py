@@ -11,6 +11,7 @@ from spamfilter.reading.headers import MAX_RAW_VALUE, Headers, decode_value, par
 from spamfilter.reading.marks import LIMIT_REACHED, Marks, mark
 from spamfilter.reading.transfer import decode_body
 
+HTML = b"text/html"
 MAIL = b"message/rfc822"
 
 MAX_PARTS = 5000
@@ -155,4 +156,7 @@ def _part(headers: Headers, end: int, parent: Part | None = None) -> Part:
     else:
         kind = MAIL if parent and parent.kind == b"multipart/digest" else b"text/plain"
     alternative = parent.alternative if parent else 0
-    return Part(kind, parameters(value), headers, headers.body_start, end, alternative)
+    part = Part(kind, parameters(value), headers, headers.body_start, end, alternative)
+    if kind == b"application/octet-stream" and part.file_name().lower().endswith((".htm", ".html")):
+        part.kind = HTML
+    return part

@@ -1,0 +1,71 @@
+import unicodedata
+
+import pytest
+
+from spamfilter.reading import read
+from tests.reading.mails import mail
+
+
+@pytest.mark.parametrize(
+    ("disguised", "plain", "mark"),
+    [
+        ("fr\u200bee pr\u2060i\xadze", "free prize", "invisible characters"),
+        ("fr\u200dee pr\U000e0041ize", "free prize", "invisible characters"),
+        ("fr\0ee pr\ud800ize", "free prize", "invisible characters"),
+        ("frее рrizе", "free prize", "look-alike letters"),
+        ("Vιαgrα nοw", "Viagra now", "look-alike letters"),
+        ("get а сору tоday", "get a copy today", "look-alike letters"),
+        ("cкидкa нa вcё", "скидка на всё", "look-alike letters"),
+        ("ｆｒｅｅ ＄５０", "free $50", "styled letters"),
+        ("𝐟𝐫𝐞𝐞 𝓹𝓻𝓲𝔃𝓮", "free prize", "styled letters"),
+        ("ⓕⓡⓔⓔ 🅿🆁🅸🆉🅴", "free PRIZE", "styled letters"),
+        ("ꜰʀᴇᴇ ᴘʀɪᴢᴇ", "free prize", "styled letters"),
+        ("f\u0301\u0302\u0303ree p\u0336r\u0336ize", "free prize", "stacked accents"),
+        ("f\u0301r\u0301e\u0301e\u0301 prize", "free prize", "stacked accents"),
+        ("a F R E E prize", "a FREE prize", "spaced letters"),
+        ("B U Y  I T  N O W!", "BUY IT NOW!", "spaced letters"),
+        ("f.r.e.e p.r.i.z.e", "free prize", "spaced letters"),
+        ("с к и д к а", "скидка", "spaced letters"),
+        ("f r е е prize", "free prize", "look-alike letters"),
+    ],
+)
+def test_a_disguise_is_undone_and_marked(disguised, plain, mark):
+    message = read(disguised)
+    assert message.text == plain
+    assert mark in message.marks
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Привет, а у нас с тобой сор и ссора. Купил iPhone и SMSки шлю",
+        "Καλημέρα, ο καιρός είναι καλός. OK",
+        "สวัสดีครับ ทำงานที่น้ำตก",
+        "नमस्ते, \u095bरूर क्\u200dष",
+        "می\u200cخواهم بروم",
+        "Chúng tôi ở Việt Nam, cảm ơn",
+        "Ọjọ\u0301 ọ\u0300rọ\u0300",
+        "明日は会議です！よろしく（笑）",
+        "👨\u200d👩\u200d👧 ❤\ufe0f 1\ufe0f\u20e3 🏳\ufe0f\u200d🌈",
+        "5 μg of α-amylase… in the U.S.A. ½ m²™",
+        "it's a b c thing, 1 2 3 4 5",
+        "&lt;b&gt; <i>x</i>",
+    ],
+)
+def test_real_writing_stays_intact(text):
+    for message in read(text), read(mail(text)):
+        assert (message.text, message.marks) == (text, {})
+
+
+@pytest.mark.parametrize(
+    ("text", "plain"),
+    [
+        ("nice song\ufeff", "nice song"),
+        ("ＮＨＫの１０時", "NHKの10時"),
+        ("สวัสดี\u200bครับ", "สวัสดีครับ"),
+        (unicodedata.normalize("NFD", "Việt Nam người"), "Việt Nam người"),
+        (" a\xa0\r\n\tb ", "a b"),
+    ],
+)
+def test_ordinary_variants_are_folded_without_a_mark(text, plain):
+    assert (read(text).text, read(text).marks) == (plain, {})

@@ -1,0 +1,87 @@
+import pytest
+
+from spamfilter.reading import read
+from tests.reading.mails import PITCH, html
+
+# Past a size, formatting elements are renamed before parsing; both ways must read alike.
+PADDINGS = pytest.mark.parametrize("padding", ["", " " * 30_000], ids=["small", "large"])
+
+
+@PADDINGS
+@pytest.mark.parametrize(
+    "filler",
+    [
+        '<div style="DISPLAY: none !important"><p style="display:block">filler</div>',
+        '<span style="visibility:hidden">filler</span>',
+        '<span style="font-size:0"><b style="font-size:2em">filler</b></span>',
+        '<span style="font:1px/1px Arial">filler</span>',
+        '<span style="opacity:0">filler</span>',
+        '<span style="color:transparent">filler</span>',
+        '<div style="max-height:0;overflow:hidden">filler</div>',
+        '<div style="position:absolute;left:-9999px">filler</div>',
+        "<p hidden>filler</p>",
+        '<font color="#FFFFFE">filler</font>',
+        '<table bgcolor=navy><tr><td><i style="color:rgb(0,0,128)">filler</i></table>',
+        "<style>/* x */ p, .x {margin:0} .a, #b {display:none}</style><i class='z a'>filler</i>",
+        "<style>@media screen { #b {font-size:0} }</style><i id=b>filler</i>",
+    ],
+)
+def test_hidden_text_is_left_out_and_marked(filler, padding):
+    message = read(html(f"<p>Claim your</p>{filler}{padding}<p>free prize today</p>"))
+    assert message.text == PITCH
+    assert message.marks["hidden html text"] == 1
+
+
+@PADDINGS
+@pytest.mark.parametrize(
+    "source",
+    [
+        '<div style="font-size:0"><div style="font-size:14px">%s</div></div>',
+        '<style>.col p {font-size:14px}</style><div class=col style="font-size:0"><p>%s</div>',
+        '<table><tr><td bgcolor="#003366"><a style="color:#fff">%s</a></table>',
+        "<body bgcolor=black text=white>%s",
+        '<div style="background:url(x.png)"><p style="color:white">%s</div>',
+        '<style>.b {background-color:teal}</style><p class=b style="color:white">%s',
+        "<style>@media (max-width:600px) {.a {display:none}}</style><p class=a>%s",
+        '<style>.a {display:none}</style><p class=a style="display:block">%s',
+        '<style>.a {display:block!important}</style><p class=a style="display:none">%s',
+        "<style>div .a {display:block} .a {display:none}</style><div><p class=a>%s",
+        '<div style="visibility:hidden"><p style="visibility:visible">%s</div>',
+        '<p style="height:0;line-height:0;border-color:white;opacity:.8">%s',
+        '<p style="display:none"><p>%s',
+        "<title>x</title><script>x</script><!-- x --><style>x{}</style>%s",
+    ],
+)
+def test_visible_text_is_kept(source, padding):
+    message = read(html(source % PITCH + padding))
+    assert (message.text, message.marks) == (PITCH, {"html": 1, "html only": 1})
+
+
+@pytest.mark.parametrize(
+    "word",
+    ["pr<b>iz</b>e", "pr<!-- x -->ize", "pr<zz></zz>ize", "pr<i style='display:none'>x y</i>ize"],
+)
+def test_words_split_by_markup_are_joined(word):
+    message = read(html(f"Claim your free {word} today"))
+    assert message.text == PITCH
+    assert "words split by markup" in message.marks
+
+
+def test_blocks_part_words_and_entities_are_decoded():
+    message = read(html("Cl&#97;im<BR>your<table><td>free<td>prize</table>&nbsp;t&#x6f;day"))
+    assert (message.text, message.marks) == (PITCH, {"html": 1, "html only": 1})
+
+
+@pytest.mark.parametrize(
+    ("label", "target", "misleading"),
+    [
+        ("https://bank.example", "http://bank.example@evil.example/", True),
+        ("<b>www.bank.co.uk</b>", "http://evil.co.uk/", True),
+        ("www.bank.example", "https://login.bank.example/x", False),
+        ("Sign in. Now", "https://evil.example/", False),
+    ],
+)
+def test_link_text_that_names_another_site(label, target, misleading):
+    message = read(html(f'<a href="{target}">{label}</a>'))
+    assert message.links == [target]
+    assert ("link text names another site" in message.marks) == misleading
