@@ -87,11 +87,11 @@ def _are_strays(words: list[str], counts: Counter[str]) -> bool:
 
 
 def _categories(column: list[str]) -> list[str | None]:
-    """Spellings that differ only in spaces, letter case or width become the commonest of them."""
+    """Spellings that differ only in spaces, case, width or a full stop become the commonest of them."""
     commonest: dict[str, str] = {}
     spelling: dict[str, str | None] = {}
     for cell, _ in Counter(column).most_common():
         tidy = " ".join(cell.split())
-        key = unicodedata.normalize("NFKC", tidy).casefold()
+        key = unicodedata.normalize("NFKC", tidy).casefold().removesuffix(".")
         spelling[cell] = None if is_missing(cell) else commonest.setdefault(key, tidy)
     return [spelling[cell] for cell in column]

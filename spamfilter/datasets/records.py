@@ -22,6 +22,7 @@ _LABEL = re.compile(
     _OF_A_MESSAGE + r"(?:labels?|class|category|type|target)|(?:is ?)?spam|spam\W(?:or )?ham|v1"
 )
 _MAX_TITLE_ROWS = 20
+_MAX_COLUMNS = 256  # Any prose is tried as a table, and a long line of it has many commas.
 
 
 class Record(NamedTuple):
@@ -91,7 +92,7 @@ class RowRecords:
     def __init__(self, source: Source, layout: Layout, labels: Labels) -> None:
         self._name, self._layout, self._labels = source.name, layout, labels
         self._rows = Rows(source)
-        sample = list(islice(self._rows, SAMPLE))
+        sample = [r._replace(cells=r.cells[:_MAX_COLUMNS]) for r in islice(self._rows, SAMPLE)]
         one_column = self._is_one_column(sample)
         header = self._find_header(sample, one_column)
         self._start = header.line + 1 if header else 1
@@ -113,22 +114,19 @@ class RowRecords:
 
     def has_messages(self) -> bool:
         """Whether this is surely a table of messages, and not prose with commas in it."""
-        if self._width < 2 or not self._sample:
-            return False
-        if self._names and _named(self._names, _TEXT, None):
-            return self._sample[0].width > 1
+        if _named(self._names, _TEXT, None) and self._width > 1 and self._rows.delimiter != ", ":
+            return (
+                sum(len(row.cells) >= self._width for row in self._sample) > len(self._sample) / 2
+            )
         return len(self._sample) > 1 and self._label is not None and self._is_sure(self._label)
 
     def _record(self, row: Row) -> Record:
         cells, text, spill = list(row.cells), self._text, row.width - self._width
-        if spill > 0 and (
-            text == self._width - 1 or not self._labels.of(_cell(cells, self._label))
-        ):
+        in_place = text < self._width - 1 and self._labels.of(_cell(cells, self._label))
+        if spill > 0 and not in_place:
             cells[text : text + spill + 1] = [self._rows.delimiter.join(cells[text:][: spill + 1])]
         if len(cells) == 1 < self._width:
-            return Record(
-                row.line, problem=f"the row has one cell where {self._width} are expected"
-            )
+            return Record(row.line, problem=f"the row has 1 cell of {self._width}")
         message = _with_subject(_cell(cells, self._subject), _cell(cells, text))
         return Record(row.line, message, _cell(cells, self._label))
 
@@ -146,25 +144,22 @@ class RowRecords:
         above = None
         for at, row in enumerate(sample[:_MAX_TITLE_ROWS]):
             cells, several = tuple(row.filled), len(row.filled) > 1
-            if (_named(cells, _TEXT, None) or given & set(map(plain, cells))) and (
-                several or (one_column and at == 0)
-            ):
+            names_text = _named(cells, _TEXT, None) or given & set(map(plain, cells))
+            if names_text and (several or (one_column and at == 0)):
                 return row
-            if several and any(
-                self._names_labels(row, n, sample[at + 1 :]) for n in range(row.width)
-            ):
+            if several and self._names_labels(row, sample[at + 1 :]):
                 return row
             if several and any(map(self._labels.of, cells)):
                 return above
             above = row if several and all(map(str.isidentifier, cells)) else None
         return None
 
-    def _names_labels(self, row: Row, column: int, below: list[Row]) -> bool:
-        name = plain(row.cells[column])
-        if name != "spam":
-            return bool(_LABEL.fullmatch(name))
+    def _names_labels(self, row: Row, below: list[Row]) -> bool:
+        names = [plain(cell) for cell in row.cells]
+        if "spam" not in names:
+            return any(map(_LABEL.fullmatch, names))
         # Above 0 and 1 it is a column's name. Above spam and ham it is the first label.
-        values = {plain(_cell(other.cells, column)) for other in below}
+        values = {plain(_cell(other.cells, names.index("spam"))) for other in below}
         return bool(values & self._labels.known.keys()) and not values & self._labels.sure.keys()
 
     def _find_label(self) -> int | None:
@@ -175,8 +170,9 @@ class RowRecords:
         if sure := [at for at in [*named, *columns] if self._is_sure(at)]:
             return sure[0]
         # Under another name, a column of 0 and 1 could as well mean "approved" as "spam".
-        shares = {at: self._share(at) for at in (named if self._names else columns)}
-        best = [at for at in shares if shares[at] == max(shares.values())]
+        counts = {at: self._count_labels(at) for at in (named if self._names else columns)}
+        most = max(counts.values(), default=0)
+        best = [at for at in counts if counts[at] == most]
         return best[0] if len(best) == 1 else None
 
     def _find_text(self) -> int:
@@ -204,10 +200,8 @@ class RowRecords:
     def _length(self, column: int) -> int:
         return sum(map(len, self._values(column)))
 
-    def _share(self, column: int) -> float:
-        return sum(bool(self._labels.of(v)) for v in self._values(column)) / (
-            len(self._sample) or 1
-        )
+    def _count_labels(self, column: int) -> int:
+        return sum(bool(self._labels.of(value)) for value in self._values(column))
 
     def _is_sure(self, column: int) -> bool:
         sure = sum(plain(value) in self._labels.sure for value in self._values(column))

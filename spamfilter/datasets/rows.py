@@ -122,7 +122,7 @@ def _quoted_rows(lines: Iterable[str], delimiter: str) -> Iterator[Row]:
 
 
 def _sheet_rows(source: Source, sheet: str | None) -> Iterator[Row]:
-    """The rows of the named sheet, or of the only visible one that is not empty."""
+    """The rows of the named sheet, or of the only visible one with more than a column of notes."""
     from zipfile import ZipFile
 
     import openpyxl
@@ -136,11 +136,12 @@ def _sheet_rows(source: Source, sheet: str | None) -> Iterator[Row]:
             page.reset_dimensions()  # Some writers get them wrong.
         if sheet is None:
             pages = [p for p in book if p.sheet_state == "visible" and any(map(any, p.values))]
+            pages = [p for p in pages if any(any(row[1:]) for row in p.values)] or pages
         else:
             pages = [p for p in book if p.title.casefold() == sheet.casefold()]
         if len(pages) != 1:
             raise InputError(
-                f"{source.name}: of the sheets {book.sheetnames}, exactly one must have rows,"
+                f"{source.name}: of the sheets {book.sheetnames}, exactly one must hold a table,"
                 " or be chosen with the table commands' --sheet"
             )
         for number, values in enumerate(pages[0].values, 1):

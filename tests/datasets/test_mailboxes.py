@@ -42,6 +42,7 @@ def messages(path):
         (b'{"text": "Win now"}\n{"text": "Hello"}\n', ["Win now", "Hello"]),
         ("Note: win £5, now\n".encode(), ["Note: win £5, now"]),
         (b"From Monday on\nwe open at ten\n", ["From Monday on\nwe open at ten"]),
+        (b"Call, text, or write\nOne, two, three", ["Call, text, or write\nOne, two, three"]),
         (b"Yes, come\nNo, stay\n", ["Yes, come\nNo, stay"]),
     ],
 )

@@ -56,9 +56,10 @@ def test_workbooks(workbook, save):
     rows = [["Games"], [], NAMES, *zip(*COLUMNS, strict=True)]
     table = read_table(workbook(Games=rows))
     assert (table.names, table.columns, table.lines) == (NAMES, COLUMNS, [4, 5, 6, 7])
-    path = workbook(Notes=[["Read me"]], Games=rows)
+    assert read_table(workbook(Notes=[["Read me"]], Games=rows)) == table
+    path = workbook(Teams=[["name", "size"]], Games=rows)
     assert read_table(path, sheet="games") == table
-    with pytest.raises(InputError, match=r"'Notes', 'Games'.*--sheet"):
+    with pytest.raises(InputError, match=r"'Teams', 'Games'.*--sheet"):
         read_table(path)
     with pytest.raises(InputError, match="not a readable xlsx"):
         read_table(save(path.read_bytes()[:500]))
