@@ -87,7 +87,7 @@ def _are_strays(words: list[str], counts: Counter[str]) -> bool:
 
 
 def _categories(column: list[str]) -> list[str | None]:
-    """Spellings that differ only in spaces, case, width or a full stop become the commonest of them."""
+    """Spellings that differ only in spaces, case, width or a full stop become the commonest."""
     commonest: dict[str, str] = {}
     spelling: dict[str, str | None] = {}
     for cell, _ in Counter(column).most_common():
