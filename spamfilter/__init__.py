@@ -66,7 +66,7 @@ def connect(settings: Settings | None = None, *, create: bool = False) -> Filter
     if settings.url:
         from spamfilter.client import Client
 
-        return Client(settings.url, api_key=settings.api_key, timeout=settings.timeout)
+        return Client(settings=settings)
     from spamfilter.filter import SpamFilter
 
     return SpamFilter(settings=settings, create=create)

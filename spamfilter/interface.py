@@ -118,7 +118,7 @@ class Filter(ABC):
 
     @abstractmethod
     def tree(self) -> TreeSummary:
-        """The saved decision tree. Raises `NotReadyError` if there is none."""
+        """The saved decision tree, fitted first if there is none or it is out of date."""
 
     @abstractmethod
     def close(self) -> None:

@@ -9,6 +9,7 @@ Content = str | bytes
 
 Label = Literal["spam", "ham"]
 VerdictLabel = Literal["spam", "ham", "unsure"]
+Result = Literal["learned", "relabelled", "unchanged", "forgotten", "unknown"]
 ModelName = Literal["default", "multinomial", "gaussian", "tree"]
 
 SPAM_POINTS = 5.0
@@ -57,7 +58,7 @@ class Receipt(Struct, frozen=True, omit_defaults=True):
     """What a piece of feedback did. `user` is set when it went to a personal layer."""
 
     id: str
-    result: Literal["learned", "relabelled", "unchanged", "forgotten", "unknown"]
+    result: Result
     user: str | None = None
 
 

@@ -11,7 +11,10 @@ from msgspec import Meta, Struct
 from spamfilter.errors import SettingsError
 
 Probability = Annotated[float, Meta(gt=0, lt=1)]
+Key = Annotated[str, Meta(pattern=r"^[!-~]+\Z")]
 Seconds = Annotated[float, Meta(gt=0, le=3600)]
+
+DEFAULT_PORT = 8025
 
 _VARIABLE = "SPAMFILTER_"
 _LEFT_TO_PLUGINS = "SPAMFILTER_PLUGIN_"
@@ -26,14 +29,14 @@ class Settings(Struct, frozen=True, kw_only=True):
     prefix: Annotated[str, Meta(pattern=r"^[A-Za-z0-9_.-]{1,64}\Z")] = "spamfilter"
     store_timeout: Seconds = 2.0
     url: str | None = None
-    api_key: str | None = None
+    api_key: Key | None = None
     timeout: Seconds = 10.0
 
     # How it learns and decides
     language: str | None = None
     alpha: Annotated[float, Meta(gt=0, le=1000)] = 0.05
     spam_prior: Probability | None = None
-    spam_threshold: Probability | None = None
+    spam_threshold: Probability = 0.9
     ham_threshold: Probability = 0.2
     max_lessons: Annotated[int, Meta(ge=10, le=1_000_000)] = 100_000
     max_user_lessons: Annotated[int, Meta(ge=10, le=10_000)] = 500
@@ -42,8 +45,8 @@ class Settings(Struct, frozen=True, kw_only=True):
     # The server
     bind: str | None = None
     workers: Annotated[int, Meta(ge=1, le=1024)] | None = None
-    train_keys: tuple[str, ...] = ()
-    classify_keys: tuple[str, ...] = ()
+    train_keys: tuple[Key, ...] = ()
+    classify_keys: tuple[Key, ...] = ()
     access_log: bool = False
 
     # The plugins
@@ -52,6 +55,10 @@ class Settings(Struct, frozen=True, kw_only=True):
     imap_password: str | None = None
     imap_token: str | None = None
     telegram_token: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.ham_threshold >= self.spam_threshold:
+            raise SettingsError("bad setting ham_threshold: it must be below spam_threshold")
 
     def __repr__(self) -> str:
         return "Settings(…)"  # Keys and passwords must not reach a log or a traceback.

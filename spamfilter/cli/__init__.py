@@ -20,7 +20,7 @@ _BUILT_IN = {
     "import": "store",
     "tree": "traits",
     "evaluate": "measure",
-    "compare": "measure",
+    "compare": "compare",
     "table": "table",
     "corpora": "corpora",
 }

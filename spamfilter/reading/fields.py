@@ -3,30 +3,38 @@
 import math
 import re
 from collections.abc import Callable
+from typing import NamedTuple
 
 from spamfilter.reading.message import Message
 
 LETTERS = "letters"
 
+
+class Field(NamedTuple):
+    blocks: int
+    """How many of the 64 blocks of token ids it has. Part of the store's format."""
+    gain: float
+    """How much its tokens count in a verdict."""
+
+
 FIELDS = {
-    "body": 1.0,
-    "subject": 1.0,
-    "sender": 1.0,
-    "recipients": 1.0,
-    "message id": 1.0,
-    "date": 1.0,
-    "mailer": 1.0,
-    "format": 1.0,
-    "list": 1.0,
-    "headers": 1.0,
-    "links": 1.0,
-    "attachments": 1.0,
-    "marks": 1.0,
-    "length": 2.0,
-    "shape": 1.0,
-    LETTERS: 1.0,
+    "body": Field(36, 1.5),
+    "subject": Field(3, 3.0),
+    "sender": Field(2, 1.0),
+    "recipients": Field(1, 1.5),
+    "message id": Field(2, 1.0),
+    "date": Field(1, 1.0),
+    "mailer": Field(1, 1.5),
+    "format": Field(1, 1.0),
+    "list": Field(1, 1.0),
+    "headers": Field(1, 1.0),
+    "links": Field(3, 0.5),
+    "attachments": Field(1, 1.0),
+    "marks": Field(1, 1.0),
+    "length": Field(1, 3.0),
+    "shape": Field(1, 1.0),
+    LETTERS: Field(8, 0.8),
 }
-"""Each field, with how much its tokens count in a verdict."""
 
 # Only what the sender wrote is read. Whatever relays, filters and mailboxes add differs between
 # the copy that is judged and the copy that is taught, and may give the answer away.
@@ -93,3 +101,10 @@ def field_texts(message: Message, stem: Callable[[str], str] | None) -> dict[str
     if stem:
         texts |= {field: stem(texts[field]) for field in ("body", "subject") if field in texts}
     return texts
+
+
+def readable(field: str, token: str) -> str:
+    """A token in words, or nothing if it is only a fragment."""
+    if "\0" in token or field in (LETTERS, "shape") or (field == "marks" and " " in token):
+        return ""
+    return f"about {token} characters" if field == "length" else token.replace("ˌ", " ")

@@ -1,0 +1,44 @@
+"""Checks on what callers pass to the filter."""
+
+import re
+from typing import get_args
+
+from spamfilter.errors import InputError, LimitError
+from spamfilter.limits import MAX_MESSAGE_BYTES, MAX_NAME_LENGTH
+from spamfilter.results import Content
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_ID = re.compile("[0-9a-f]{32}")
+
+
+def checked_message(message: object) -> Content:
+    """The message, with any half of a surrogate pair replaced, as it must be to travel."""
+    if isinstance(message, bytearray | memoryview):
+        message = bytes(message)
+    if not isinstance(message, str | bytes):
+        raise InputError(f"a message is str (text) or bytes (a mail), not {type(message).__name__}")
+    if len(message) > MAX_MESSAGE_BYTES:
+        raise LimitError(f"a message holds at most {MAX_MESSAGE_BYTES // 2**20} MiB")
+    if isinstance(message, str) and not message.isascii():
+        return _SURROGATE.sub("\ufffd", message)
+    return message
+
+
+def checked_name(role: str, name: object) -> str:
+    """A user's or a source's name; the empty string for None."""
+    if name is None:
+        return ""
+    if not (isinstance(name, str) and name.isprintable() and 0 < len(name) <= MAX_NAME_LENGTH):
+        raise InputError(f"`{role}` must be 1 to {MAX_NAME_LENGTH} printable characters")
+    return name
+
+
+def checked_id(id: object) -> bytes:
+    if not (isinstance(id, str) and _ID.fullmatch(id)):
+        raise InputError("`id` must be the 32 hexadecimal digits that a verdict or receipt gave")
+    return bytes.fromhex(id)
+
+
+def check_choice(role: str, value: object, choices: object) -> None:
+    if value not in get_args(choices):
+        raise InputError(f"`{role}` must be one of {', '.join(get_args(choices))}")

@@ -1,0 +1,95 @@
+"""What the commands that read messages have in common: options, progress and bad rows."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from functools import wraps
+from itertools import chain
+from typing import Any, TypeVar
+
+import click
+
+from spamfilter.batches import sized_chunks
+from spamfilter.datasets.items import BadItem, Item, Layout
+from spamfilter.learners.text import printable
+from spamfilter.results import Example, Failure
+
+T = TypeVar("T")
+
+_CHUNK = 200
+_LAYOUT_FLAGS = [
+    click.option("--text-column", metavar="NAME", help="A table's column of messages."),
+    click.option("--label-column", metavar="NAME", help="A table's column of labels."),
+    click.option("--spam-label", "spam_labels", multiple=True, help="A label that means spam."),
+    click.option("--ham-label", "ham_labels", multiple=True, help="A label that means ham."),
+    click.option("--encoding", metavar="NAME", help="A table's encoding, if it is guessed wrong."),
+]
+
+user_option = click.option("--user", metavar="NAME", help="Use this user's personal layer.")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def with_layout(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Give a command the flags that describe a labelled file, as its argument `layout`."""
+
+    @wraps(command)
+    def run(*arguments: Any, **flags: Any) -> Any:
+        layout = Layout(*(flags.pop(name) for name in Layout._fields))
+        return command(*arguments, layout=layout, **flags)
+
+    for flag in reversed(_LAYOUT_FLAGS):
+        run = flag(run)
+    return run
+
+
+def messages_in(paths: Iterable[str], layout: Layout) -> Iterator[Item | BadItem]:
+    from spamfilter.datasets.messages import read_messages
+
+    return chain.from_iterable(read_messages(path, layout) for path in paths)
+
+
+def labelled_in(corpus: str, layout: Layout) -> Iterator[Item | BadItem]:
+    """The examples in a labelled file or folder, or in a public corpus by name."""
+    from spamfilter.datasets.messages import read_labelled
+    from spamfilter_corpora.public import locate
+
+    return read_labelled(locate(corpus), layout)
+
+
+class Run:
+    """One pass over messages. It names each bad one, and then ends with a failing exit code."""
+
+    def __init__(self, *, progress: bool = True) -> None:
+        self._progress = progress and sys.stderr.isatty()
+        self._bad = 0
+
+    def good(self, items: Iterable[Item | BadItem]) -> Iterator[Item]:
+        if self._progress:
+            from tqdm import tqdm
+
+            items = tqdm(items, unit=" messages", delay=0.2, leave=False)
+        for item in items:
+            if isinstance(item, BadItem):
+                self.complain(*item)
+            else:
+                yield item
+
+    def examples(self, items: Iterable[Item | BadItem]) -> Iterator[Example]:
+        return (Example(item.message, item.label) for item in self.good(items) if item.label)
+
+    def chunks(self, items: Iterable[Item | BadItem]) -> Iterator[list[Item]]:
+        return sized_chunks(self.good(items), _CHUNK, lambda item: len(item.message))
+
+    def successes(self, chunk: list[Item], results: Iterable[T | Failure]) -> Iterator[T]:
+        for item, result in zip(chunk, results, strict=True):
+            if isinstance(result, Failure):
+                self.complain(item.where, result.error.detail)
+            else:
+                yield result
+
+    def complain(self, where: str, problem: str) -> None:
+        self._bad += 1
+        click.echo("\r" * self._progress + printable(f"{where}: {problem}"), err=True)
+
+    def finish(self) -> None:
+        if self._bad:
+            raise click.ClickException(f"{self._bad} could not be used, as listed above")

@@ -1,0 +1,84 @@
+"""`spamfilter classify`."""
+
+import sys
+from itertools import chain
+from typing import get_args
+
+import click
+import msgspec
+
+from spamfilter import Failure, Settings, Verdict, connect
+from spamfilter.cli.inputs import Run, json_option, messages_in, user_option, with_layout
+from spamfilter.commands import with_settings
+from spamfilter.datasets.items import Item, Layout
+from spamfilter.learners.text import aligned, printable
+from spamfilter.results import ModelName
+
+
+@click.command("classify")
+@click.argument("paths", nargs=-1, metavar="[PATH]...")
+@click.option("--text", "texts", multiple=True, help="A bare text to judge.")
+@click.option("--explain", is_flag=True, help="Give the reasons.")
+@click.option("--model", type=click.Choice(get_args(ModelName)), default="default")
+@json_option
+@user_option
+@with_settings
+@with_layout
+def classify_command(
+    settings: Settings,
+    paths: tuple[str, ...],
+    texts: tuple[str, ...],
+    explain: bool,
+    model: ModelName,
+    as_json: bool,
+    user: str | None,
+    layout: Layout,
+) -> None:
+    """Judge mails or texts, a line each.
+
+    A PATH is a mail, a folder, a Maildir, an mbox or a table. With none, standard input is read.
+
+    \b
+    Example:
+      spamfilter classify --text "You have won a prize" --explain
+      spamfilter classify inbox.mbox --json
+    """
+    from spamfilter.machine import map_on_cores
+
+    if not (paths or texts) and sys.stdin.isatty():
+        raise click.UsageError("give a PATH, --text or standard input")
+    run = Run(progress=not sys.stdout.isatty())
+    items = chain(
+        (Item("text", text) for text in texts), messages_in(paths or ["-"] * (not texts), layout)
+    )
+    show = _as_json if as_json else _as_text
+    with connect(settings, create=True) as filter:
+
+        def judge(chunk: list[Item]) -> list[str | Failure]:
+            messages = [item.message for item in chunk]
+            results = filter.classify_batch(messages, user=user, model=model, explain=explain)
+            return [
+                result if isinstance(result, Failure) else show(item.where, result)
+                for item, result in zip(chunk, results, strict=True)
+            ]
+
+        filter.close()  # Each worker opens connections of its own.
+        for chunk, lines in map_on_cores(judge, run.chunks(items)):
+            if good := list(run.successes(chunk, lines)):
+                click.echo("\n".join(good))
+    run.finish()
+
+
+def _as_json(where: str, verdict: Verdict) -> str:
+    return msgspec.json.encode(msgspec.to_builtins(verdict) | {"where": printable(where)}).decode()
+
+
+def _as_text(where: str, verdict: Verdict) -> str:
+    line = f"{verdict.label:6}  {verdict.probability:.4f}  {printable(where)}"
+    if not verdict.reasons:
+        return line + "  (taught)" * verdict.taught
+    rows = [["", "reason", "in", "weight", "spam", "ham"]]
+    for reason in verdict.reasons:
+        counts = ["" if count is None else str(count) for count in (reason.spam, reason.ham)]
+        rows.append(["", reason.text, reason.field, f"{reason.weight:+.2f}", *counts])
+    return f"{line}\n{aligned(rows, left=3)}"

@@ -1,0 +1,31 @@
+"""`spamfilter serve`."""
+
+import click
+
+from spamfilter import Settings
+from spamfilter.commands import with_settings
+
+
+@click.command("serve")
+@click.option("--bind", metavar="HOST:PORT", help="Where to listen.  [default: 127.0.0.1:8025]")
+@click.option("--workers", type=int, help="Processes.  [default: one for each core, up to 8]")
+@click.option("--starter", is_flag=True, help="Teach a new store the starter messages.")
+@click.option("--language", metavar="NAME", help="Stem words of this language, in a new store.")
+@with_settings
+def serve_command(settings: Settings, starter: bool) -> None:
+    """Serve the HTTP API and the console.
+
+    \b
+    Example:
+      spamfilter serve --starter
+      SPAMFILTER_API_KEY=secret spamfilter serve --bind 0.0.0.0:8025
+    """
+    from spamfilter.filter import SpamFilter
+    from spamfilter.web.server import Server, address
+    from spamfilter_corpora.starter import SOURCE, starter_examples
+
+    bind = address(settings)
+    filter = SpamFilter(settings=settings)
+    if starter and not filter.lessons(limit=1):
+        filter.train_batch(starter_examples(), source=SOURCE)
+    Server(filter, bind).run()

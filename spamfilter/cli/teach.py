@@ -1,0 +1,201 @@
+"""`spamfilter train`, `forget` and `erase`."""
+
+import re
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from itertools import chain
+
+import click
+
+from spamfilter import Client, Example, Filter, Label, Receipt, Settings, connect
+from spamfilter.batches import attempt
+from spamfilter.cli.inputs import Run, labelled_in, messages_in, user_option, with_layout
+from spamfilter.commands import with_settings
+from spamfilter.datasets.items import BadItem, Item, Layout
+
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
+
+attached_option = click.option(
+    "--attached", is_flag=True, help="Use the mails attached to each mail, and not the wrapper."
+)
+
+
+@click.command("train")
+@click.argument("labelled", nargs=-1, metavar="[LABELLED_FILE]...")
+@click.option("--spam", multiple=True, metavar="PATH", help="Messages that are all spam.")
+@click.option("--ham", multiple=True, metavar="PATH", help="Messages that are all ham.")
+@click.option("--source", metavar="NAME", help="Credit the lessons, to forget them together.")
+@click.option("--language", metavar="NAME", help="Stem words of this language, in a new store.")
+@attached_option
+@user_option
+@with_settings
+@with_layout
+def train_command(
+    settings: Settings,
+    labelled: tuple[str, ...],
+    spam: tuple[str, ...],
+    ham: tuple[str, ...],
+    source: str | None,
+    attached: bool,
+    user: str | None,
+    layout: Layout,
+) -> None:
+    """Teach spam and ham. Running it again changes nothing.
+
+    A PATH is a mail, a folder, a Maildir, an mbox, or - for standard input. A LABELLED_FILE is
+    CSV, TSV, JSON Lines or xlsx, or the name of a public corpus.
+
+    \b
+    Example:
+      spamfilter train --spam Maildir/.Junk --ham Maildir
+      spamfilter train messages.csv --source survey
+    """
+    from spamfilter.datasets.mixing import mixed, started
+
+    if not (labelled or spam or ham):
+        raise click.UsageError("give --spam PATH, --ham PATH or a LABELLED_FILE")
+    if [*labelled, *spam, *ham].count("-") > 1:
+        raise click.UsageError("standard input can be given only once")
+    # Every labelled file is opened first, so that a doubt about one leaves nothing half taught.
+    files = [started(labelled_in(path, layout)) for path in labelled]
+    folders = mixed(
+        (spam, _all_of("spam", messages_in(spam, layout))),
+        (ham, _all_of("ham", messages_in(ham, layout))),
+    )
+    items = started(chain(folders, *files))
+    run, results = Run(), Counter[str]()
+    with connect(settings, create=True) as filter:
+        try:
+            chunks = run.chunks(_unwrapped(items) if attached else items)
+            for receipt in _teach(filter, run, chunks, user, source):
+                results[receipt.result] += 1
+        finally:
+            if results:
+                click.echo(_summary(results, "learned", "relabelled", "unchanged"))
+    run.finish()
+
+
+def _teach(
+    filter: Filter, run: Run, chunks: Iterable[list[Item]], user: str | None, source: str | None
+) -> Iterator[Receipt]:
+    def examples(chunk: list[Item]) -> list[Example]:
+        return [Example(item.message, item.label) for item in chunk if item.label]
+
+    if isinstance(filter, Client):
+        for chunk in chunks:
+            receipts = filter.train_batch(examples(chunk), user=user, source=source)
+            yield from run.successes(chunk, receipts)
+        return
+
+    from spamfilter.filter import SpamFilter
+    from spamfilter.machine import map_on_cores
+
+    assert isinstance(filter, SpamFilter)
+    filter.close()
+    # Other cores read the messages, and this one weighs them in order.
+    for chunk, drafts in map_on_cores(
+        lambda chunk: [attempt(filter.draft, example) for example in examples(chunk)], chunks
+    ):
+        yield from filter.learn(list(run.successes(chunk, drafts)), user=user, source=source)
+
+
+def _all_of(label: Label, items: Iterable[Item | BadItem]) -> Iterator[Item | BadItem]:
+    for item in items:
+        if isinstance(item, BadItem):
+            yield item
+        elif item.label in (None, label):
+            yield Item(item.where, item.message, label)
+        else:
+            yield BadItem(
+                item.where, f"it is labelled {item.label}; give the file without --{label}"
+            )
+
+
+def _unwrapped(items: Iterable[Item | BadItem]) -> Iterator[Item | BadItem]:
+    from spamfilter.reading import attached_mails
+
+    for item in items:
+        if isinstance(item, BadItem):
+            yield item
+        elif isinstance(item.message, bytes) and (mails := attached_mails(item.message)):
+            yield from (item._replace(message=mail) for mail in mails)
+        else:
+            yield BadItem(item.where, "no mail is attached to it")
+
+
+def _summary(results: Counter[str], *kinds: str) -> str:
+    return ", ".join(f"{results[kind]} {kind}" for kind in kinds)
+
+
+def _moment(_: click.Context, __: click.Parameter, value: str | None) -> float | None:
+    if value is None:
+        return None
+    if ago := re.fullmatch(r"(\d{1,9})([smhdw])", value):
+        return time.time() - int(ago[1]) * _SECONDS[ago[2]]
+    try:
+        return datetime.fromisoformat(value).timestamp()
+    except ValueError:
+        raise click.BadParameter(
+            "expected a time like 2027-01-31T09:00, or 90m, 6h or 2d"
+        ) from None
+
+
+@click.command("forget")
+@click.argument("paths", nargs=-1, metavar="[PATH]...")
+@click.option("--text", "texts", multiple=True, help="A bare text to forget.")
+@click.option("--id", "ids", multiple=True, metavar="ID", help="A message's id.")
+@click.option("--source", metavar="NAME", help="All that this source or reporter taught.")
+@click.option(
+    "--since", metavar="TIME", callback=_moment, help="All since a date, or 6h or 2d ago."
+)
+@attached_option
+@user_option
+@with_settings
+@with_layout
+def forget_command(
+    settings: Settings,
+    paths: tuple[str, ...],
+    texts: tuple[str, ...],
+    ids: tuple[str, ...],
+    source: str | None,
+    since: float | None,
+    attached: bool,
+    user: str | None,
+    layout: Layout,
+) -> None:
+    """Remove exactly what teaching added.
+
+    \b
+    Example:
+      spamfilter forget mistake.eml
+      spamfilter forget --source starter
+    """
+    in_bulk = source is not None or since is not None
+    if in_bulk == bool(paths or texts or ids):
+        raise click.UsageError("give either messages (PATH, --text, --id) or --source and --since")
+    run, results = Run(), Counter[str]()
+    items = messages_in(paths, layout)
+    with connect(settings) as filter:
+        if in_bulk:
+            results["forgotten"] = filter.forget_all(source=source, since=since, user=user)
+        results.update(filter.forget(id=id, user=user).result for id in ids)
+        found = (item.message for item in run.good(_unwrapped(items) if attached else items))
+        results.update(filter.forget(message, user=user).result for message in chain(texts, found))
+    click.echo(_summary(results, "forgotten", *["unknown"] * (not in_bulk)))
+    run.finish()
+
+
+@click.command("erase")
+@click.argument("user")
+@with_settings
+def erase_command(settings: Settings, user: str) -> None:
+    """Remove a user's personal layer and all that they reported.
+
+    \b
+    Example:
+      spamfilter erase someone@example.org
+    """
+    with connect(settings) as filter:
+        click.echo(f"{filter.erase(user)} erased")

@@ -1,0 +1,88 @@
+"""Multinomial Naive Bayes over token ids, learning and unlearning one message at a time."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from spamfilter.learners.bayes import Floats, smoothed_log_likelihood
+
+HAM, SPAM, WEIGHTED_HAM, WEIGHTED_SPAM = range(4)
+"""The columns of a token's counts. Plain counts are of lessons; weighted ones add up weights."""
+
+ONE = 1024
+"""A weight of 1. Weights are whole numbers, so that taking one away again is exact."""
+
+
+class Evidence(NamedTuple):
+    """What is known about one message's tokens: a row of counts each, and the model's totals."""
+
+    rows: NDArray[np.int32]
+    totals: tuple[int, ...]
+    lessons: tuple[int, ...]
+    vocabulary: int
+
+
+class TokenCounts:
+    """Counts for the token ids from 0 up to `size`."""
+
+    def __init__(self, size: int) -> None:
+        self.table = np.zeros((size, 4), np.int32)
+        self.totals = [0, 0, 0, 0]
+        self.lessons = [0, 0]
+        self.vocabulary = 0
+
+    def add(
+        self,
+        ids: NDArray[np.intp],
+        spam: bool,
+        weight: int = ONE,
+        *,
+        sign: int = 1,
+        frequencies: NDArray[np.int32] | None = None,
+    ) -> None:
+        """Count a message's distinct tokens, once each by default. A `sign` of −1 undoes that."""
+        plain, weighted = (SPAM, WEIGHTED_SPAM) if spam else (HAM, WEIGHTED_HAM)
+        times = sign if frequencies is None else sign * frequencies
+        total = sign * (len(ids) if frequencies is None else int(frequencies.sum()))
+        rows = self.table.take(ids, axis=0)
+        self.vocabulary -= _seen(rows)
+        rows[:, plain] += times
+        rows[:, weighted] += times * weight
+        self.vocabulary += _seen(rows)
+        # Seen as one 16-byte item, a row is put back several times faster.
+        self.table.view(np.complex128).put(ids, rows.view(np.complex128))
+        self.totals[plain] += total
+        self.totals[weighted] += total * weight
+        self.lessons[plain] += sign
+
+    def evidence(self, ids: NDArray[np.intp]) -> Evidence:
+        rows = self.table.take(ids, axis=0)
+        return Evidence(rows, tuple(self.totals), tuple(self.lessons), self.vocabulary)
+
+
+def _seen(rows: NDArray[np.int32]) -> int:
+    return int(np.count_nonzero(rows[:, HAM] | rows[:, SPAM]))
+
+
+def log_likelihoods(evidence: Evidence, alpha: float) -> Floats:
+    """log P(token | class), a row for each token. One that was never seen counts for nothing."""
+    counts = evidence.rows[:, :WEIGHTED_HAM]
+    totals = evidence.totals[:WEIGHTED_HAM]
+    known = smoothed_log_likelihood(counts, totals, alpha, evidence.vocabulary)
+    return np.where(counts.any(axis=1, keepdims=True), known, 0.0)
+
+
+def log_prior(lessons: tuple[int, ...], spam_prior: float | None) -> Floats:
+    """log P(class): as given, or else each class's share of the lessons."""
+    if spam_prior is None:
+        return smoothed_log_likelihood(lessons, sum(lessons), 0, 2)
+    return np.log([1 - spam_prior, spam_prior])
+
+
+def log_joint(
+    evidence: Evidence, alpha: float, spam_prior: float | None = None, frequencies: ArrayLike = 1
+) -> Floats:
+    """The textbook's log(prior × likelihoods), for ham and for spam."""
+    terms = log_likelihoods(evidence, alpha) * np.reshape(frequencies, (-1, 1))
+    return np.asarray(log_prior(evidence.lessons, spam_prior) + terms.sum(axis=0))

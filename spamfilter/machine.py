@@ -1,0 +1,62 @@
+"""Using all the cores of this machine."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ProcessPoolExecutor
+from itertools import chain, islice
+from typing import Any, TypeVar
+
+A = TypeVar("A")
+B = TypeVar("B")
+
+_WORTH_FORKING = 4
+_work: Callable[[Any], Any]
+
+
+def cores() -> int:
+    """The cores that this process may use, which can be fewer than the machine has."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def map_on_cores(work: Callable[[A], B], items: Iterable[A]) -> Iterator[tuple[A, B]]:
+    """Each item with `work(item)`, in order. Only a few items are held at any time.
+
+    The workers are forks, so `work` need not be picklable, but must hold no open connection.
+    """
+    remaining = iter(items)
+    first = list(islice(remaining, _WORTH_FORKING))
+    if len(first) < _WORTH_FORKING or cores() == 1:
+        yield from ((item, work(item)) for item in chain(first, remaining))
+        return
+    workers = min(cores(), 16)
+    with ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _adopt, (work,)) as pool:
+        pending: deque[tuple[A, Future[B]]] = deque()
+        for item in chain(first, remaining):
+            pending.append((item, pool.submit(_run, item)))
+            if len(pending) > 3 * workers:
+                done, result = pending.popleft()
+                yield done, result.result()
+        yield from ((done, result.result()) for done, result in pending)
+
+
+def _adopt(work: Callable[[Any], Any]) -> None:
+    global _work
+    _work = work
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+    os._exit(1)
+
+
+def _run(item: Any) -> Any:
+    return _work(item)

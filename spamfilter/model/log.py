@@ -1,0 +1,105 @@
+"""The log of changes to a store, which every process follows."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+
+import msgspec
+
+from spamfilter.errors import UnavailableError
+from spamfilter.model.counts import Counts, Position
+from spamfilter.model.lesson import Lesson, damaged
+from spamfilter.stores import SHARED, Edit, Store
+
+EVERYTHING = b"everything"
+"""As a stale key, makes running processes open the store afresh."""
+
+_STAMP = 8
+_PAGE = 500
+
+
+class Change(msgspec.Struct, array_like=True, frozen=True, gc=False):
+    """A shared lesson's record went from `old` to `new`; or, with no `id`, only a notice."""
+
+    id: bytes = b""
+    old: bytes = b""
+    new: bytes = b""
+    retired: bool = False
+    stale: bytes = b""
+    """The key of something that processes may have cached, and must now load again."""
+
+    def edit(self) -> Edit:
+        return Edit(self.id, self.old, self.new, os.urandom(_STAMP) + msgspec.msgpack.encode(self))
+
+    def apply(self, counts: Counts, position: Position) -> None:
+        if self.id:
+            old, new = (
+                Lesson.decode(record) if record else None for record in (self.old, self.new)
+            )
+            counts.change(self.id, old, new)
+            counts.retired += self.retired
+        counts.position = position
+
+
+_DECODER = msgspec.msgpack.Decoder(Change)
+
+
+def layer_key(user: str) -> bytes:
+    """Stands for the user in the shared log, which must not keep an erased user's name."""
+    return hashlib.sha256(user.encode()).digest()[:12]
+
+
+class LogGapError(Exception):
+    """The log does not go on from a position: it was trimmed, flushed or restored."""
+
+
+def changes_since(store: Store, position: Position) -> Iterator[tuple[Position, Change]]:
+    while True:
+        # Each read starts at the entry we have, to prove that this is still the same log.
+        have = position.number > 0
+        entries = store.log(max(position.number, 1), _PAGE)
+        if not entries or not entries[0].startswith(position.stamp):
+            raise LogGapError
+        for entry in entries[have:]:
+            position = Position(position.number + 1, entry[:_STAMP])
+            try:
+                change = _DECODER.decode(memoryview(entry)[_STAMP:])
+            except ValueError as error:
+                raise damaged(error) from None
+            yield position, change
+        if len(entries) < _PAGE:
+            return
+
+
+def stored_counts(store: Store, snapshot: bytes | None, until: Position) -> Counts | None:
+    """A snapshot plus the log up to `until`, or None if they do not fit together."""
+    counts = Counts.from_snapshot(snapshot) if snapshot else Counts()
+    if counts is None:
+        return None
+    with suppress(LogGapError):
+        for position, change in changes_since(store, counts.position):
+            if position.number > until.number:
+                break
+            change.apply(counts, position)
+    return counts if counts.position == until else None
+
+
+def end_of_log(store: Store) -> Position:
+    while not (last := store.last_entry()):
+        store.write(SHARED, [Change().edit()])
+    return Position(last[0], last[1][:_STAMP])
+
+
+def all_records(store: Store) -> tuple[dict[bytes, bytes], Position]:
+    """The shared lessons exactly as of one position, even while others write."""
+    for _ in range(5):
+        position = end_of_log(store)
+        records = dict(store.scan(SHARED))
+        try:
+            for position, change in changes_since(store, position):  # noqa: B007, B020
+                records[change.id] = change.new
+        except LogGapError:
+            continue
+        return {id: record for id, record in records.items() if record}, position
+    raise UnavailableError("the store changes too fast to be read whole; try again later")

@@ -1,0 +1,46 @@
+"""What a process remembers of each lesson, and which lessons a full layer retires."""
+
+import heapq
+from itertools import islice
+
+from spamfilter.model.lesson import Lesson
+from spamfilter.results import Label
+
+Ranks = dict[bytes, int]
+"""A layer's lessons by id, oldest first. One small number each keeps 100,000 of them in 13 MB."""
+
+_SPAM, _CORRECTION = 1, 1 << 20
+
+
+def rank(lesson: Lesson) -> int:
+    return lesson.correction * _CORRECTION | lesson.weight << 1 | lesson.spam * _SPAM
+
+
+def is_spam(rank: int) -> bool:
+    return bool(rank & _SPAM)
+
+
+def taught_label(ranks: Ranks, id: bytes) -> Label | None:
+    found = ranks.get(id)
+    return None if found is None else "spam" if is_spam(found) else "ham"
+
+
+def retirees(ranks: Ranks, limit: int) -> list[bytes]:
+    """The lessons to drop from a layer that is past its limit, with a hundredth to spare.
+
+    The newest tenth stays, so that the model keeps up with change. Of the rest, corrections go
+    last, the rarer class goes after the commoner, and light lessons go before heavy ones.
+    """
+    if len(ranks) <= limit:
+        return []
+    older = islice(ranks, len(ranks) - limit // 10)
+    spam = sum(map(is_spam, ranks.values()))
+    surplus = {True: 2 * spam - len(ranks), False: len(ranks) - 2 * spam}
+    # Each class queues lightest first. A place in the commoner one's queue counts from below
+    # zero, so that it gives up its surplus alone and then the two take turns.
+    places = {}
+    for id in sorted(older, key=ranks.__getitem__):
+        label = is_spam(ranks[id])
+        places[id] = (ranks[id] >= _CORRECTION, -surplus[label])
+        surplus[label] -= 2
+    return heapq.nsmallest(len(ranks) - limit + limit // 100, places, key=places.__getitem__)

@@ -1,0 +1,40 @@
+"""The reasons for a verdict, as a person can read them."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spamfilter.learners.multinomial import HAM, SPAM, Evidence
+from spamfilter.reading.features import FEATURES
+from spamfilter.reading.fields import readable
+from spamfilter.reading.tokens import Ids, Spelling
+from spamfilter.results import Reason
+
+MOST = 15
+
+
+def token_reasons(
+    spellings: dict[int, Spelling], ids: Ids, evidence: Evidence, terms: NDArray[Any]
+) -> list[Reason]:
+    """The weightiest tokens that are words, for spam or against."""
+    reasons: list[Reason] = []
+    for place in _weightiest(terms):
+        field, spelt = spellings[int(ids[place])]
+        if text := readable(field, spelt):
+            row = evidence.rows[place].tolist()
+            reasons.append(Reason(text, field, float(terms[place]), row[SPAM], row[HAM]))
+            if len(reasons) == MOST:
+                break
+    return reasons
+
+
+def feature_reasons(values: tuple[int, ...], terms: NDArray[Any]) -> list[Reason]:
+    return [
+        Reason(f"{FEATURES[place][1]}: {values[place]}", "feature", float(terms[place]))
+        for place in _weightiest(terms)[:MOST]
+    ]
+
+
+def _weightiest(terms: NDArray[Any]) -> list[int]:
+    return list(np.argsort(-np.abs(terms), kind="stable")[: np.count_nonzero(terms)].tolist())

@@ -1,0 +1,108 @@
+"""Export and import: a whole model in one file, with its weights, so that verdicts stay the same.
+
+The file is gzip: a line of JSON that is the store's header, then one line for each lesson.
+"""
+
+import gzip
+import os
+import tempfile
+import zlib
+from collections.abc import Iterator
+from itertools import groupby, islice
+from pathlib import Path
+
+import msgspec
+
+from spamfilter.batches import chunks
+from spamfilter.errors import InputError, UnavailableError
+from spamfilter.model.header import Header, change_language
+from spamfilter.model.lesson import Lesson, oldest_first
+from spamfilter.model.log import Change, all_records
+from spamfilter.model.replica import Replica
+from spamfilter.model.teacher import CHUNK, Teacher
+from spamfilter.model.tree import TREE, save_tree
+from spamfilter.stores import SHARED
+
+_MAX_LINE = 16 * 2**20
+
+
+class _Heading(Header, kw_only=True, tag="spamfilter export"):
+    tree: bytes | None
+
+
+class _Line(msgspec.Struct):
+    user: str
+    id: bytes
+    lesson: Lesson
+
+
+def export_model(replica: Replica, path: Path) -> int:
+    """Write a file that only its owner can read. It appears whole or not at all."""
+    store = replica.store
+    if path.exists() and (not path.is_file() or path.resolve() == Path(store.name).resolve()):
+        raise InputError(f"will not export over {path}; name a new file")
+    heading = _Heading(language=replica.tokenizer.language, tree=store.get(TREE))
+    count = 0
+    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+        draft = Path(folder, "export")
+        draft.touch(0o600)
+        with gzip.open(draft, "wb", compresslevel=1) as file:
+            file.write(msgspec.json.encode(heading) + b"\n")
+            for layer in [SHARED, *store.users()]:
+                records = dict(store.scan(layer)) if layer else all_records(store)[0]
+                for id, lesson in oldest_first(records):
+                    file.write(msgspec.json.encode(_Line(layer, id, lesson)) + b"\n")
+                count += len(records)
+        with draft.open("rb") as file:
+            os.fsync(file.fileno())
+        draft.replace(path)
+    return count
+
+
+def import_model(replica: Replica, teacher: Teacher, path: Path, *, merge: bool) -> int:
+    """Check the whole file, then write it. An import that was cut short can be run again."""
+    store = replica.store
+    heading = _heading(path)
+    incoming = {(line.user, line.id) for line in _lines(path)}
+    present = ((layer, id) for layer in [SHARED, *store.users()] for id, _ in store.scan(layer))
+    if not merge and not incoming.issuperset(present):
+        raise InputError(f"{store.name} has other lessons; import into a new store, or merge")
+    if heading.language != replica.tokenizer.language:
+        change_language(store, replica.tokenizer.language, heading.language)
+    for layer, lines in groupby(_lines(path), key=lambda line: line.user):
+        for chunk in chunks(lines, CHUNK):
+            olds = store.records(layer, [line.id for line in chunk])
+            changes = [
+                Change(line.id, old, line.lesson.encode())
+                for line, old in zip(chunk, olds, strict=True)
+            ]
+            replica.commit(layer, [change for change in changes if change.old != change.new])
+        teacher.retire(layer)
+    if heading.tree:
+        save_tree(replica, heading.tree)
+    return len(incoming)
+
+
+def _raw_lines(path: Path) -> Iterator[bytes]:
+    with gzip.open(path) as file:
+        yield from iter(lambda: file.readline(_MAX_LINE), b"")
+
+
+def _heading(path: Path) -> _Heading:
+    try:
+        line = next(_raw_lines(path), b"")
+        heading = msgspec.json.decode(line, type=_Heading)
+    except (gzip.BadGzipFile, EOFError, zlib.error, ValueError):
+        raise InputError(f"{path} is not a file that `spamfilter export` wrote") from None
+    heading.check(str(path))
+    return heading
+
+
+def _lines(path: Path) -> Iterator[_Line]:
+    try:
+        for raw in islice(_raw_lines(path), 1, None):
+            line = msgspec.json.decode(raw, type=_Line)
+            line.lesson.ids  # noqa: B018  Raises if they are damaged.
+            yield line
+    except (gzip.BadGzipFile, EOFError, zlib.error, ValueError, UnavailableError):
+        raise InputError(f"{path} is damaged or cut short; nothing was imported") from None

@@ -1,0 +1,113 @@
+"""The decision tree over the lessons' features, which is saved in the store."""
+
+import math
+import time
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from spamfilter.errors import NotReadyError
+from spamfilter.learners import saved
+from spamfilter.learners.drawing import tree_svg
+from spamfilter.learners.rules import rules_of
+from spamfilter.learners.showing import tree_text
+from spamfilter.learners.tree import Condition, Node, Tree
+from spamfilter.learners.trees import CART
+from spamfilter.model.judge import Opinion
+from spamfilter.model.lesson import Lesson, damaged
+from spamfilter.model.log import Change
+from spamfilter.model.replica import Replica
+from spamfilter.reading import Message
+from spamfilter.reading.features import FEATURES, features
+from spamfilter.results import Reason, TreeSummary
+from spamfilter.stores import SHARED, Store
+
+TREE = "tree"
+
+_NAMES = [name for name, _ in FEATURES]
+_MEANINGS = dict(FEATURES)
+_REFIT_SHARE = 0.1
+
+
+class Fitted(NamedTuple):
+    time: float
+    tree: Tree
+
+
+def fit(replica: Replica) -> Fitted:
+    lessons = {id: _row(Lesson.decode(record)) for id, record in replica.store.scan(SHARED)}
+    rows, labels = [row for row, _ in lessons.values()], [label for _, label in lessons.values()]
+    if len(set(labels)) < 2:
+        raise NotReadyError("a tree needs lessons of both spam and ham")
+    tree = CART(criterion="gini", max_depth=8).fit(np.array(rows), labels, names=_NAMES).model
+    fitted = Fitted(time.time(), tree)
+    save_tree(replica, msgspec.msgpack.encode((fitted.time, saved.to_json(tree))))
+    return fitted
+
+
+def _row(lesson: Lesson) -> tuple[tuple[int, ...], str]:
+    return lesson.features, lesson.label
+
+
+def save_tree(replica: Replica, encoded: bytes) -> None:
+    replica.store.put(TREE, encoded)
+    replica.commit(SHARED, [Change(stale=TREE.encode())])
+
+
+def _load(store: Store) -> tuple[Fitted | None, int]:
+    if not (encoded := store.get(TREE)):
+        return None, 1
+    try:
+        when, model = msgspec.msgpack.decode(encoded, type=tuple[float, bytes])
+    except ValueError as error:
+        raise damaged(error) from None
+    tree = saved.from_json(model)
+    return Fitted(when, tree) if isinstance(tree, Tree) else None, 10 * len(encoded)
+
+
+def current(replica: Replica) -> Fitted:
+    """The saved tree. It is fitted first if there is none, or the lessons have grown by a tenth."""
+    lessons = replica.current().tokens.lessons
+    if fitted := replica.cached(TREE.encode(), _load):
+        root = fitted.tree.nodes[0]
+        if np.abs(np.subtract(lessons, root.counts)).sum() <= _REFIT_SHARE * root.size:
+            return fitted
+    return fit(replica)
+
+
+def opinion(replica: Replica, message: Message) -> Opinion:
+    if not all(replica.counts.tokens.lessons):
+        return Opinion(None)
+    tree, values = current(replica).tree, dict(zip(_NAMES, features(message), strict=True))
+    trace = tree.trace(values)
+
+    def reasons() -> list[Reason]:
+        steps, node = [], tree.nodes[0]
+        for condition in trace.conditions:
+            child = tree.nodes[node.children[condition.operator == ">"]]
+            ham, spam = map(round, child.counts)
+            text = _in_words(condition, values[condition.column])
+            steps.append(Reason(text, "path", _log_odds(child) - _log_odds(node), spam, ham))
+            node = child
+        return steps
+
+    return Opinion(_log_odds(trace.node), reasons)
+
+
+def _log_odds(node: Node) -> float:
+    ham, spam = node.counts
+    return math.log((spam + 1) / (ham + 1))
+
+
+def _in_words(condition: Condition, value: int) -> str:
+    side = "more than" if condition.operator == ">" else "at most"
+    return f"{_MEANINGS[condition.column]}: {value}, which is {side} {int(condition.value)}"
+
+
+def summary(fitted: Fitted) -> TreeSummary:
+    tree = fitted.tree
+    rules = [str(rule) for rule in rules_of(tree).rules]
+    return TreeSummary(
+        round(tree.nodes[0].size), fitted.time, tree_text(tree), rules, tree_svg(tree)
+    )

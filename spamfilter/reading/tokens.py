@@ -1,0 +1,139 @@
+"""A message becomes a set of hashed tokens: words, pairs of words and runs of letters.
+
+Every token is a span of one string, the message's fields laid end to end. With
+`prefix[i] = Σ code[j]·Pʲ` over `j < i`, the span `[s, e)` hashes to `(prefix[e] − prefix[s])·P⁻ˢ`
+wherever it stands, so NumPy hashes all spans at once and no token is ever a Python object.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spamfilter.reading.fields import FIELDS, LETTERS, MAX_CHARACTERS, field_texts
+from spamfilter.reading.message import Message
+from spamfilter.reading.stemming import stemmer
+
+BITS = 22
+"""The size of a token's id."""
+BLOCK_BITS = 16
+
+Ids = NDArray[np.intp]
+
+_P, _MIX = 0x100000001B3, np.uint64(0x9E3779B97F4A7C15)
+_POWERS = np.full(MAX_CHARACTERS, _P, np.uint64).cumprod()
+_INVERSES = np.full(MAX_CHARACTERS, pow(_P, -1, 2**64), np.uint64).cumprod()
+_NUMBERS = {name: number for number, name in enumerate(FIELDS)}
+
+# Each field has a range of ids to itself, so an id alone tells its field and its gain.
+_BLOCKS = np.array([field.blocks for field in FIELDS.values()])
+_SIZES = (_BLOCKS << BLOCK_BITS).astype(np.uint64)
+_OFFSETS = _SIZES.cumsum() - _SIZES
+_GAINS = np.array([field.gain for field in FIELDS.values()], np.float32).repeat(_BLOCKS)
+
+_LETTER_RUNS = (1, 2, 5)
+_UNSPACED_RUNS = (3, 4)
+
+# What a character is to a word: no part of one, a part, or a whole one. Scripts without spaces
+# have a word to each character, and make up for it with longer runs.
+_SPACE, _PART, _WHOLE, _UNSPACED = range(4)
+
+
+def _character_kinds() -> NDArray[np.uint8]:
+    characters = np.arange(0x10000, dtype=np.uint32).view("U1")
+    kinds = np.where(np.strings.isalnum(characters), _PART, _WHOLE).astype(np.uint8)
+    kinds[0x300:0x2000] = _PART  # Alphabets whose vowel signs Unicode does not call letters.
+    kinds[[0x60C, 0x61F, 0x6D4, 0x964]] = _WHOLE  # Their commas and stops.
+    for first, last in (0xE00, 0x109F), (0x1780, 0x17FF), (0x3040, 0x9FFF), (0xAC00, 0xD7AF):
+        kinds[first : last + 1] = _UNSPACED  # Thai to Burmese, Khmer, kana and Han, Hangul.
+    kinds[np.strings.isspace(characters)] = _SPACE
+    return kinds
+
+
+_KINDS = _character_kinds()
+
+
+def gains(ids: Ids) -> NDArray[np.float32]:
+    """How much each token counts in a verdict."""
+    return _GAINS.take(ids >> BLOCK_BITS)
+
+
+class Spelling(NamedTuple):
+    field: str
+    text: str
+
+
+class _Spans(NamedTuple):
+    text: str
+    starts: Ids
+    ends: Ids
+    fields: Ids
+    ids: Ids
+
+
+class Tokenizer:
+    """With a `language`, words of the subject and body are cut to their Snowball stems."""
+
+    def __init__(self, language: str | None = None) -> None:
+        self.language = language
+        self._stem = stemmer(language) if language else None
+
+    def tokens(self, message: Message) -> Ids:
+        """The message's distinct token ids, in rising order."""
+        ids = self._spans(message).ids.astype(np.uint32)
+        ids.sort()
+        first = np.empty(len(ids), np.bool_)
+        first[0] = True
+        np.not_equal(ids[1:], ids[:-1], out=first[1:])
+        return ids[first].astype(np.intp)
+
+    def spellings(self, message: Message) -> dict[int, Spelling]:
+        """How each token id is written. A field's first and last tokens hold a NUL."""
+        text, *columns = self._spans(message)
+        names = list(FIELDS)
+        return {
+            id: Spelling(names[field], text[start:end])
+            for start, end, field, id in np.column_stack(columns)[::-1].tolist()
+        }
+
+    def _spans(self, message: Message) -> _Spans:
+        texts = field_texts(message, self._stem)
+        letters = texts.pop(LETTERS, "")
+        # A NUL opens each field. As a word of its own it says that the field is there, and in
+        # a pair that a word came first or last.
+        worded = "\0" + "\0".join(texts.values()) + " "
+        text = worded + letters
+        codes = np.frombuffer(text.encode("utf-32-le"), np.uint32)
+
+        kinds = _KINDS.take(codes[: len(worded)], mode="clip")
+        part, filled = kinds == _PART, kinds != _SPACE
+        joined = part[1:] & part[:-1]
+        ends = (filled[:-1] > joined).nonzero()[0] + 1
+        filled[1:] &= ~joined
+        starts = filled.nonzero()[0]
+        numbers = np.array([0, *map(_NUMBERS.__getitem__, texts)])
+        fields = numbers.take((codes.take(starts) == 0).cumsum())
+
+        runs = [(starts, ends, fields), (starts[:-1], ends[1:], fields[:-1])]
+        if not text.isascii():
+            unspaced = kinds.take(starts) == _UNSPACED
+            for n in _UNSPACED_RUNS:
+                at = (unspaced[: 1 - n] & unspaced[n - 1 :]).nonzero()[0]
+                at = at[ends[at + n - 1] - starts[at] == n]
+                runs.append((starts[at], ends[at + n - 1], fields[at]))
+        if letters:
+            places = np.arange(len(worded), len(text) + 1)
+            same = np.full(len(places), _NUMBERS[LETTERS])
+            runs += [(places[:-n], places[n:], same[n:]) for n in _LETTER_RUNS]
+        starts, ends, fields = map(np.concatenate, zip(*runs, strict=True))
+
+        prefix = np.zeros(len(codes) + 1, np.uint64)
+        # Adding 1 gives NUL a value, so that it changes the hash of a pair.
+        np.cumsum((codes + 1) * _POWERS[: len(codes)], out=prefix[1:])
+        hashes = (prefix.take(ends) - prefix.take(starts)) * _INVERSES.take(starts)
+        hashes *= _MIX
+        hashes >>= 32
+        hashes *= _SIZES.take(fields)  # Scales 32 bits down to the field's range.
+        hashes >>= 32
+        hashes += _OFFSETS.take(fields)
+        return _Spans(text, starts, ends, fields, hashes.view(np.intp))

@@ -1,0 +1,27 @@
+"""Where a model lives: one small interface, on SQLite or Redis."""
+
+from spamfilter.errors import SettingsError
+from spamfilter.settings import Settings
+from spamfilter.stores.base import FORMAT, SHARED, Edit, Store
+
+__all__ = ["FORMAT", "SHARED", "Edit", "Store", "open_store"]
+
+
+def open_store(settings: Settings, *, create: bool = True) -> Store:
+    """The store that the settings name; by default a file in the user's data directory."""
+    location = settings.store
+    if location and "://" in location:
+        from spamfilter.stores.redis import SCHEMES, RedisStore
+
+        scheme = location.partition("://")[0]
+        if scheme not in SCHEMES:
+            known = ", ".join(f"{name}://" for name in SCHEMES)
+            raise SettingsError(f"a store is a file path or starts with {known}; not {scheme}://")
+        return RedisStore(location, settings.prefix, settings.store_timeout)
+
+    from platformdirs import user_data_path
+
+    from spamfilter.stores.sqlite import SQLiteStore
+
+    path = location or str(user_data_path("spamfilter") / "model.db")
+    return SQLiteStore(path, settings.store_timeout, create=create)

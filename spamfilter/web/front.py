@@ -1,0 +1,92 @@
+"""The ASGI front of the Flask application.
+
+It gathers each request without holding a thread, so slow and idle clients starve nobody. It then
+answers the busiest calls itself, since Flask's dispatch costs more than a verdict does, and hands
+all else to Flask. Both ways go through the same `Service`.
+"""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from a2wsgi import WSGIMiddleware
+
+from spamfilter.errors import InputError, LimitError, SpamFilterError
+from spamfilter.filter import SpamFilter
+from spamfilter.limits import MAX_REQUEST_BYTES
+from spamfilter.web import api
+from spamfilter.web.app import TOO_LARGE, create_app
+from spamfilter.web.service import Reply, Service
+
+Event = dict[str, Any]
+Receive = Callable[[], Awaitable[Event]]
+Send = Callable[[Event], Awaitable[None]]
+
+_VERDICTS = (api.classify, api.classify_batch)
+_QUICK_BYTES = 256 * 1024
+
+
+class Front:
+    def __init__(self, filter: SpamFilter) -> None:
+        self._service = Service(filter)
+        self._flask: Any = WSGIMiddleware(create_app(filter))  # type: ignore[arg-type]
+
+    async def __call__(self, scope: Event, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return None
+        endpoint = api.ENDPOINTS.get((scope["method"], scope["path"]))
+        if endpoint is None:
+            await self._to_flask(scope, b"", send)
+            return
+
+        service = self._service
+        headers = {name.decode(): value.decode("latin-1") for name, value in scope["headers"]}
+        try:
+            service.guard.admit(endpoint.role, headers, (scope.get("client") or [""])[0])
+            body = await _gather(receive, int(headers.get("content-length", 0)))
+        except SpamFilterError as error:
+            await _send(service.refuse(endpoint, error), send)
+            return
+
+        query = scope["query_string"].decode(errors="replace")
+        call = endpoint, headers, query, body
+        # The tree may have to be fitted first. Other verdicts need only what is in memory.
+        if endpoint.handler in _VERDICTS and len(body) < _QUICK_BYTES and not _tree(query, body):
+            await _send(service.answer(*call), send)
+        elif endpoint.handler in (*_VERDICTS, api.train, api.train_batch):
+            await _send(await asyncio.to_thread(service.answer, *call), send)
+        else:
+            await self._to_flask(scope, body, send)
+
+    async def _to_flask(self, scope: Event, body: bytes, send: Send) -> None:
+        async def gathered() -> Event:
+            return {"type": "http.request", "body": body}
+
+        framing = b"content-length", b"transfer-encoding"
+        headers = [header for header in scope["headers"] if header[0] not in framing]
+        headers.append((b"content-length", b"%d" % len(body)))
+        await self._flask(scope | {"headers": headers}, gathered, send)
+
+
+def _tree(query: str, body: bytes) -> bool:
+    return "tree" in query or b'"tree"' in body
+
+
+async def _gather(receive: Receive, announced: int) -> bytes:
+    pieces, size = [], 0
+    while max(size, announced) <= MAX_REQUEST_BYTES:
+        event = await receive()
+        if event["type"] != "http.request":
+            raise InputError("the request ended before its body did")
+        pieces.append(event.get("body", b""))
+        size += len(pieces[-1])
+        if size <= MAX_REQUEST_BYTES and not event.get("more_body"):
+            return b"".join(pieces)
+    raise LimitError(TOO_LARGE)
+
+
+async def _send(reply: Reply, send: Send) -> None:
+    headers = [(name.encode(), value.encode()) for name, value in reply.headers.items()]
+    headers.append((b"Content-Length", b"%d" % len(reply.body)))
+    await send({"type": "http.response.start", "status": reply.status, "headers": headers})
+    await send({"type": "http.response.body", "body": reply.body})

@@ -1,0 +1,90 @@
+"""Runs the service on gunicorn."""
+
+import gc
+import os
+import resource
+import shutil
+import socket
+import tempfile
+from contextlib import suppress
+from typing import Any
+
+from gunicorn.app.base import BaseApplication
+from gunicorn.util import parse_address
+
+from spamfilter.errors import SettingsError
+from spamfilter.filter import SpamFilter
+from spamfilter.machine import cores
+from spamfilter.settings import DEFAULT_PORT, Settings
+from spamfilter.stores.sqlite import MEMORY
+from spamfilter.web import logs
+from spamfilter.web.access import Guard, is_loopback
+
+
+def address(settings: Settings) -> str:
+    """Where to listen. A platform that sets PORT expects all interfaces, which takes a key."""
+    if settings.store == MEMORY:
+        raise SettingsError("a server's workers cannot share a store in memory; name a file")
+    has_keys, port = Guard(settings).has_keys, os.environ.get("PORT")
+    bind = (
+        settings.bind or f"{'0.0.0.0' if port and has_keys else '127.0.0.1'}:{port or DEFAULT_PORT}"
+    )
+    bind = f"127.0.0.1:{bind}" if bind.isdigit() else bind
+    try:
+        place = parse_address(bind, DEFAULT_PORT)
+    except RuntimeError:
+        place = None
+    if isinstance(place, str):
+        return bind  # A Unix socket.
+    if not isinstance(place, tuple) or not 0 <= place[1] < 2**16:
+        raise SettingsError(f"cannot listen on {bind}: expected HOST:PORT or unix:PATH")
+    host, number = place
+    if not has_keys and not is_loopback(host):
+        raise SettingsError(f"refusing to listen on {bind} with no API key; set SPAMFILTER_API_KEY")
+    try:  # Gunicorn would retry for five seconds before it said so.
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        socket.create_server(place, family=family).close()
+    except OSError as error:
+        raise SettingsError(f"cannot listen on {bind}: {error.strerror}") from None
+    return f"[{host}]:{number}" if ":" in host else f"{host}:{number}"
+
+
+class Server(BaseApplication):  # type: ignore[misc]
+    """The model is loaded once, before the workers fork, so they start at once and share it."""
+
+    def __init__(self, filter: SpamFilter, bind: str) -> None:
+        self._filter, self._bind = filter, bind
+        # Must be set before prometheus_client is first imported.
+        self._metrics = tempfile.mkdtemp(prefix="spamfilter-metrics-")
+        os.environ["PROMETHEUS_MULTIPROC_DIR"] = self._metrics
+        super().__init__()
+
+    def load_config(self) -> None:
+        options = {
+            "bind": self._bind,
+            "workers": self._filter.settings.workers or min(cores(), 8),
+            "worker_class": "asgi",
+            "asgi_lifespan": "off",
+            "preload_app": True,
+            "keepalive": 5,
+            "graceful_timeout": 10,
+            "umask": 0o007,
+            "forwarded_allow_ips": "",
+            "control_socket_disable": True,
+            "logger_class": logs.GunicornLogger,
+            "post_worker_init": lambda _: self._filter.follow(),
+            "on_exit": lambda _: shutil.rmtree(self._metrics, ignore_errors=True),
+        }
+        for name, value in options.items():
+            self.cfg.set(name, value)
+
+    def load(self) -> Any:
+        from spamfilter.web.front import Front
+
+        with suppress(ValueError, OSError):  # Idle connections must not use up the descriptors.
+            most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+            resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+        front = Front(self._filter)
+        self._filter.close()
+        gc.freeze()
+        return front
