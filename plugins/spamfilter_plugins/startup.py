@@ -19,4 +19,4 @@ def read_secret(file: Path) -> str:
         [secret] = filter(str.strip, file.read_text("utf-8-sig").splitlines())
     except ValueError:
         raise SettingsError(f"{file} must hold the secret as one line of UTF-8") from None
-    return secret
+    return secret.strip()

@@ -34,10 +34,16 @@ class Sorter:
 
     def sort(self) -> None:
         """One pass. Whatever an error or a kill leaves undone, the next pass does."""
-        for copy in self._look():
-            self._teach(copy)
+        moves, failure = self._look(), None
+        try:
+            for copy in moves:
+                self._teach(copy)
+        except SpamFilterError as error:
+            failure = error  # A filter that cannot learn just now may still judge.
         for batch in _batches(self.ledger.unsorted()):
             self._sort(batch)
+        if failure:
+            raise failure
 
     def watch(self) -> NoReturn:
         """Sort at every change, and outlast failures of the mailbox or the filter."""
