@@ -55,7 +55,7 @@ def pipe(settings: Settings, user: str | None, exit_code: bool) -> None:
 
     \b
     Example:
-      spamfilter pipe --url http://127.0.0.1:8000 < mail.eml
+      spamfilter pipe --url http://127.0.0.1:8025 < mail.eml
     """
     judgement = pipe_mail(settings, user or None)
     if exit_code and judgement and judgement.is_spam:
@@ -76,7 +76,7 @@ def milter(settings: Settings, address: str, reject_above: float | None) -> None
 
     \b
     Example:
-      spamfilter milter --url http://127.0.0.1:8000
+      spamfilter milter --url http://127.0.0.1:8025
       postconf smtpd_milters=inet:127.0.0.1:8894 milter_default_action=accept
     """
     from spamfilter_plugins.listener import TimedGate, listen
@@ -97,7 +97,7 @@ def spamd(settings: Settings, address: str, allow_tell: bool, personal: bool) ->
 
     \b
     Example:
-      spamfilter spamd --url http://127.0.0.1:8000 --bind 127.0.0.1:1783
+      spamfilter spamd --url http://127.0.0.1:8025 --bind 127.0.0.1:1783
       spamc -p 1783 -c < mail.eml
     """
     from spamfilter_plugins.listener import TimedGate, listen

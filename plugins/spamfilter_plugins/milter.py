@@ -66,9 +66,11 @@ class _Mail:
     @property
     def user(self) -> str | None:
         """The only recipient, in lower case and without a +detail."""
-        if self.recipients != 1:
+        address = self.recipient.decode(errors="replace").strip("<>")
+        # An address that the filter refuses as a name must not get a mail past it.
+        if self.recipients != 1 or len(address) > 254 or not address.isprintable():
             return None
-        name, at, domain = self.recipient.decode(errors="replace").strip("<>").partition("@")
+        name, at, domain = address.partition("@")
         return (name.partition("+")[0] + at + domain).lower() or None
 
 

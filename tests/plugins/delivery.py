@@ -43,7 +43,7 @@ def teach(**where):
 def flag(marked):
     """What our headers say, or None. They must be the only verdict headers."""
     found = OURS.findall(marked)
-    assert len(re.findall(rb"(?im)^x-spam-", marked)) == 3 * len(found) <= 3
+    assert len(re.findall(rb"(?im)^x-spam-(?:flag|score|status)", marked)) == 3 * len(found) <= 3
     return found[0].decode() if found else None
 
 

@@ -54,6 +54,12 @@ def test_an_abort_forgets_the_mail_and_its_login(milter):
     assert milter.exchange(sent)[17:].startswith(packets(b"hX-Spam-Flag\0YES\0"))
 
 
+@pytest.mark.parametrize("name", [b"a" * 300, b'"a\tb"', b"+detail"])
+def test_an_odd_recipient_does_not_escape_the_filter(milter, name):
+    reply = milter.exchange(packets(b"R<%s@example.org>\0" % name, b"B" + mail("spam"), b"E"))
+    assert b"hX-Spam-Flag\0" in reply
+
+
 @pytest.mark.parametrize("sent", [b"GET / HTTP/1.1\r\n\r\n", bytes(4), packets(b"Oshort")])
 def test_the_milter_drops_a_stranger_and_goes_on(milter, sent):
     assert milter.exchange(sent) == b""

@@ -38,7 +38,7 @@ def hooked_dovecot(url, changes=None):
     folder.mkdir()
     changes = {
         "/etc/dovecot/spamfilter": folder,
-        "http://127.0.0.1:8000": url,
+        "http://127.0.0.1:8025": url,
         "API_KEY=\n": f"API_KEY={KEY}\n",
         **(changes or {}),
     }
@@ -122,16 +122,17 @@ def taught_by(model, user):
 
 
 def test_a_rescue_from_junk_corrects_the_model(postfix, milter, dovecot, model, user):
-    club = "chess club tournament rook bishop pawn opening endgame prize winner free cash"
-    model.train(mail(club, 1), "spam")
-    postfix.send(mail(club, 1), user)
+    first = mail("chess club tournament rook bishop pawn opening endgame", 1)
+    similar = first.replace(b"<1.", b"<2.").replace(b"endgame", b"knight") + b"See you there\r\n"
+    model.train(first, "spam")
+    postfix.send(first, user)
     assert flag(arrived(dovecot, user, "Junk")) == "YES"
-    assert model.classify(mail(club, 2)).label == "spam"
+    assert model.classify(similar).label == "spam"
 
     move(dovecot, user, "Junk", "INBOX")
     assert [lesson.label for lesson in taught_by(model, user)] == ["ham"]
 
-    postfix.send(mail(club, 2), user)
+    postfix.send(similar, user)
     assert flag(arrived(dovecot, user, count=2)) == "NO"
     assert dovecot.mails(user, "Junk") == []
 

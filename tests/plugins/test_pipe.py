@@ -102,7 +102,7 @@ def test_a_failed_write_asks_for_another_try(server):
 def test_procmail(server, tmp_path, kind, up, folder, answer):
     url = server.url if up else f"http://127.0.0.1:{free_port()}"
     rules = tmp_path / "procmailrc"
-    rules.write_text(example("procmailrc", {"http://127.0.0.1:8000": url}))
+    rules.write_text(example("procmailrc", {"http://127.0.0.1:8025": url}))
     (tmp_path / "Maildir").mkdir()
     raw = mail(kind).replace(b"\r", b"")
     variables = [f"HOME={tmp_path}", f"DEFAULT={tmp_path}/Maildir/"]
@@ -119,7 +119,7 @@ def test_procmail(server, tmp_path, kind, up, folder, answer):
 
 def test_the_program_for_sieves_filter(server, tmp_path):
     for name in ("mark", "settings"):
-        text = example(f"dovecot/{name}", {"http://127.0.0.1:8000": server.url})
+        text = example(f"dovecot/{name}", {"http://127.0.0.1:8025": server.url})
         (tmp_path / name).write_text(text)
     done = subprocess.run(
         ["sh", tmp_path / "mark"],

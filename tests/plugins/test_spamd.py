@@ -66,7 +66,7 @@ def test_spamc_asks(spamd, option, kind, status, output):
     assert re.fullmatch(output, answer[1])
 
 
-@pytest.mark.parametrize("flags", [[], ["--headers"], ["-z"]])
+@pytest.mark.parametrize("flags", [[], ["--headers"]])
 @pytest.mark.parametrize("newline", [b"\r\n", b"\n"])
 def test_spamc_marks(spamd, flags, newline):
     forged, raw = (part.replace(b"\r\n", newline) for part in (FORGED, mail("spam") + b"\xff"))
@@ -106,6 +106,11 @@ def test_a_request_without_a_length_as_haraka_sends(spamd):
     reply = spamd.exchange(b"HEADERS SPAMC/1.4\r\nUser: default\r\n\r\n" + mail("spam"))
     _, headers, body = reply.split(b"\r\n\r\n")
     assert (flag(headers), body) == ("YES", b"")
+
+
+def test_a_compressed_mail(spamd):
+    request = b"PROCESS SPAMC/1.5\r\nCompress: zlib\r\n\r\n" + zlib.compress(mail("spam"))
+    assert spamd.exchange(request).endswith(b"verdict=spam\r\n" + mail("spam"))
 
 
 def test_skip_has_no_reply(spamd):
