@@ -23,7 +23,7 @@ _COPIED_END = re.compile(f"</{_COPIED}", _FLAGS)
 _SPACE = r" \t\n\r\f"
 _VALUE = rf""""[^"<]*+(?:<[^"<]*+)?"|'[^'<]*+(?:<[^'<]*+)?'|(?!["'])[^{_SPACE}<>]*+"""
 _ATTRIBUTE = (
-    rf"[{_SPACE}/]*+[^{_SPACE}/<>][^{_SPACE}/<>=]*+[{_SPACE}]*+(?:=[{_SPACE}]*+(?:{_VALUE})|(?!=))"
+    rf"[{_SPACE}/]*+[^{_SPACE}/>][^{_SPACE}/<>=]*+[{_SPACE}]*+(?:=[{_SPACE}]*+(?:{_VALUE})|(?!=))"
 )
 _WILD_TAG = re.compile(rf"<(?=[a-zA-Z])(?![^{_SPACE}/<>]*+(?:{_ATTRIBUTE}){{0,40}}+[{_SPACE}/]*+>)")
 

@@ -23,7 +23,6 @@ _FANCY = (
 _SMALL_CAPITALS = "ᴀʙᴄᴅᴇꜰɢʜɪᴊᴋʟᴍɴᴏᴘǫʀꜱᴛᴜᴠᴡxʏᴢ"
 _CJK = "\u3040-\u9fff\uac00-\ud7af"
 
-_ODD = re.compile(f"[{_UNSEEN}{_BLANK_GLYPHS}{_ACCENTS}{_FANCY}\uff01-\uff5e]")
 _UNSEEN_RUN = re.compile(f"[{_UNSEEN}]+")
 _BLANK_GLYPH = re.compile(f"[{_BLANK_GLYPHS}]")
 _PADDING = re.compile(f"[\\s\u200b{_BLANK_GLYPHS}]{{4,}}")
@@ -49,6 +48,7 @@ _STRAY_ACCENT = re.compile(f"(?![{_TONES}])[{_ACCENTS}]|(?i:[b-df-hklp-tv-z])[{_
 
 _GAP = r"[\s._*-]{1,5}"
 _SPACED_RUN = re.compile(rf"(?<![\w'’])[{LETTERS}](?:{_GAP}[{LETTERS}](?![\w'’])){{3,}}")
+_SPACED_SHAPE = re.compile(rb" a a  ?a  ?a ")
 _GAPS = re.compile(f"({_GAP})")
 
 # Boxed capitals in negative have no compatibility form, and neither have small capitals.
@@ -75,14 +75,15 @@ def undisguise(text: str, marks: Marks) -> str:
     shape = _shape(plain)
     foreign = ""
     if not plain.isascii() or b"\0" in shape:
-        # Searching only the unusual characters spares a pass over the rest.
+        # Searching only the unusual characters spares most passes over the text.
         unusual = plain.encode(errors="surrogatepass").translate(None, _PLAIN_BYTES)
         foreign = unusual.decode(errors="surrogatepass")
-        if _ODD.search(foreign):
-            text = foreign = _plain_accents(_plain_letters(_visible(text, marks), marks), marks)
-            plain = " ".join(text.split())
-            shape = _shape(plain)
-    if b" a a a a " in shape or b" a a a  a " in shape:
+        for sign, undo in _CHARACTER_DISGUISES:
+            if sign.search(foreign):
+                text = undo(text, marks)
+                plain = " ".join(text.split())
+                shape = _shape(plain)
+    if _SPACED_SHAPE.search(shape):
         plain = " ".join(_SPACED_RUN.sub(lambda run: _join(run[0], marks), text).split())
     return restore_look_alikes(plain, foreign, marks) if foreign else plain
 
@@ -136,7 +137,7 @@ def _plain_accents(text: str, marks: Marks) -> str:
         mark(marks, STACKED)
         return _HAS_ACCENT.sub("", word[0])
 
-    return _WORD.sub(replace, text) if _HAS_ACCENT.search(text) else text
+    return _WORD.sub(replace, text)
 
 
 def _join(run: str, marks: Marks) -> str:
@@ -149,3 +150,10 @@ def _join(run: str, marks: Marks) -> str:
         pieces[1] = " "
     mark(marks, SPACED)
     return "".join(pieces)
+
+
+_CHARACTER_DISGUISES = (
+    (re.compile(f"[{_UNSEEN}{_BLANK_GLYPHS}]"), _visible),
+    (re.compile(f"[{_FANCY}\uff01-\uff5e]"), _plain_letters),
+    (_HAS_ACCENT, _plain_accents),
+)

@@ -10,6 +10,7 @@ from spamfilter.reading.bounds import ends
 from spamfilter.reading.css import Colour, Style
 
 _STYLED = "[style],[color],[bgcolor],[background],[text],[hidden]"
+_SELF_STYLED = frozenset({"a", "x-a", "font", "x-font"})
 _TEXT_TAGS = ("body", "div", "font", "p", "span", "td")
 _ATTRIBUTES = ("style", "class", "id", "color", "text", "bgcolor", "background", "size")
 _NO_CHANGE = ("", "inherit", "none", "currentcolor")
@@ -19,6 +20,7 @@ _OFF_PAGE = ("left", "top", "margin-left", "margin-top", "text-indent")
 _GONE_BELOW = {"opacity": 0.05} | dict.fromkeys(_OFF_PAGE, -900.0)
 _CLIPPED_BELOW = _GONE_BELOW | dict.fromkeys(("height", "max-height", "width", "max-width"), 1.5)
 _MAX_BACKGROUNDS = 20
+_MAX_CLASSES = 300
 
 _Key = tuple[str | None, ...]
 
@@ -52,27 +54,36 @@ def hidden_text(tree: LexborHTMLParser, share: float) -> list[LexborNode]:
     Styles are inherited, but working that out for every element is slow. So it is done only below
     the suspects: elements that hide by themselves, or whose colour is a background somewhere.
     """
-    sheet = "".join(node.text() for node in tree.tags("style"))
+    sheet = "".join(node.text(deep=False) for node in tree.tags("style"))
     page = _Page(css.rules(ends(sheet, int(css.MAX_STYLE * share) + 6, "}")) if sheet else {})
-    styled = [(node, page.key(node)) for node in tree.css(page.selector())]
-    alone = {key: page.apply(key, _PLAIN) for key in {key for _, key in styled}}
+    styled = tree.css(page.selector())
+    keys = page.keys = {node.mem_id: _key(node) for node in styled}
+    alone = {key: page.apply(key, _PLAIN) for key in set(keys.values())}
     backgrounds = {look.background for look in alone.values()}
-    suspects = {
-        key
-        for key, look in alone.items()
+    risky = {
+        look
+        for look in set(alone.values())
         if look.hides()
         or len(backgrounds) > _MAX_BACKGROUNDS
         or (look.colour != _PLAIN.colour and any(_alike(look.colour, b) for b in backgrounds))
     }
     hidden = []
     seen: set[int] = set()
-    for suspect, key in styled:
-        if key in suspects and suspect.mem_id not in seen:
+    for suspect in styled if risky else ():
+        if suspect.mem_id not in seen and alone[keys[suspect.mem_id]] in risky:
             for node in suspect.traverse(include_text=True):
-                seen.add(node.mem_id)
-                if node.is_text_node and page.hides(node):
+                if not node.is_text_node:
+                    seen.add(node.mem_id)
+                elif page.hides(node):
                     hidden.append(node)
     return hidden
+
+
+def _key(node: LexborNode) -> _Key:
+    """All that an element's own style depends on."""
+    attributes = node.attributes
+    display = "none" if "hidden" in attributes else None
+    return (node.tag, display, *map(attributes.get, _ATTRIBUTES))
 
 
 class _Page:
@@ -80,6 +91,7 @@ class _Page:
 
     def __init__(self, rules: dict[str, Style]) -> None:
         self.rules = rules
+        self.keys: dict[int, _Key] = {}
         self.looks: dict[int, _Look] = {}
         self.applied: dict[tuple[_Key, _Look], _Look] = {}
 
@@ -88,11 +100,6 @@ class _Page:
         tags = [tag for tag in _TEXT_TAGS if tag in self.rules]
         return ",".join([_STYLED, "[class],[id]", *tags]) if self.rules else _STYLED
 
-    def key(self, node: LexborNode) -> _Key:
-        attributes = node.attributes
-        hidden = "none" if "hidden" in attributes else None
-        return (node.tag, hidden, *map(attributes.get, _ATTRIBUTES))
-
     def hides(self, text: LexborNode) -> bool:
         node, unknown = text.parent, []
         while node and node.is_element_node and node.mem_id not in self.looks:
@@ -100,7 +107,11 @@ class _Page:
             node = node.parent
         look = self.looks.get(node.mem_id, _PLAIN) if node else _PLAIN
         for node in reversed(unknown):
-            look = self.looks[node.mem_id] = self.apply(self.key(node), look)
+            if key := self.keys.get(node.mem_id):
+                look = self.apply(key, look)
+            elif node.tag in _SELF_STYLED or node.tag in self.rules:
+                look = self.apply(_key(node), look)
+            self.looks[node.mem_id] = look
         return look.hides()
 
     def apply(self, key: _Key, parent: _Look) -> _Look:
@@ -122,7 +133,7 @@ class _Page:
         }
         style = {name: value.strip().lower() for name, value in given.items() if value}
         if self.rules:
-            names = [f".{name}" for name in (classes or "").lower().split()]
+            names = [f".{name}" for name in (classes or "")[:_MAX_CLASSES].lower().split()]
             for selector in tag, *names, *(tag + name for name in names), f"#{id}".lower():
                 style.update(self.rules.get(selector, ()))
         if inline:

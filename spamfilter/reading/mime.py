@@ -7,7 +7,7 @@ boundaries, so nesting costs nothing and a part is only a pair of offsets.
 import re
 from dataclasses import dataclass
 
-from spamfilter.reading.headers import MAX_RAW_VALUE, Headers, decode_value, parameters
+from spamfilter.reading.headers import Headers, decode_value, parameters
 from spamfilter.reading.marks import LIMIT_REACHED, Marks, mark
 from spamfilter.reading.transfer import decode_body
 
@@ -20,6 +20,7 @@ MAX_DASHED_LINES = 100_000
 _QUOTED_FROM = re.compile(rb"\n>++From ")
 _PREFIX = re.compile(rb"(?:\xef\xbb\xbf)?\n*+(?:>?From (?![ \t]*+:).*\n)?")
 _MAX_BOUNDARY = 1000
+_MAX_FIELD = 2000
 _DASHED_LINE = re.compile(rb"\n--(.{1,%d}).*" % _MAX_BOUNDARY)
 _TYPE = re.compile(rb"""(?:\([^)]*\)|[\s"'])*+([\w.+-]+/[\w.+-]+)""")
 
@@ -41,7 +42,7 @@ class Part:
         return decode_body(raw[self.start : self.end], self.encoding(), marks)
 
     def disposition(self) -> bytes:
-        return self.headers.raw(b"content-disposition")[:MAX_RAW_VALUE]
+        return self.headers.raw(b"content-disposition")[:_MAX_FIELD]
 
     def file_name(self) -> str:
         name = parameters(self.disposition()).get(b"filename") or self.parameters.get(b"name")
@@ -150,7 +151,7 @@ class _Walker:
 
 
 def _part(headers: Headers, end: int, parent: Part | None = None) -> Part:
-    value = headers.raw(b"content-type")[:MAX_RAW_VALUE]
+    value = headers.raw(b"content-type")[:_MAX_FIELD]
     if declared := _TYPE.match(value):
         kind = declared[1].lower()
     else:

@@ -12,6 +12,7 @@ _BLANK = string.whitespace.encode()
 _CASES = bytes.maketrans(_ALPHABET[:62], b"a" * 26 + b"A" * 26 + b"a" * 10)
 _MAX_RUNS = 2000
 _MAX_PASSAGES = 50
+_MAX_PADDED_BREAKS = 200_000
 _PASSAGE_END = re.compile(rb"\n(?:\n|(?=--|__)|(?<==\n))")
 _PADDED_SOFT_BREAK = re.compile(rb"=[ \t]{1,80}\n")
 
@@ -21,7 +22,7 @@ def decode_body(data: bytes, encoding: bytes, marks: Marks) -> bytes:
     if b"base64" in encoding:
         return _decode_base64_body(data, marks)
     if b"quoted" in encoding:
-        return binascii.a2b_qp(_PADDED_SOFT_BREAK.sub(b"=\n", data))
+        return binascii.a2b_qp(_PADDED_SOFT_BREAK.sub(b"=\n", data, _MAX_PADDED_BREAKS))
     return data
 
 

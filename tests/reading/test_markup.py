@@ -59,7 +59,13 @@ def test_visible_text_is_kept(source, padding):
 
 @pytest.mark.parametrize(
     "word",
-    ["pr<b>iz</b>e", "pr<!-- x -->ize", "pr<zz></zz>ize", "pr<i style='display:none'>x y</i>ize"],
+    [
+        "pr<i hidden> </i>ize",
+        "pr<b>iz</b>e",
+        "pr<!-- x -->ize",
+        "pr<zz></zz>ize",
+        "pr<i style='display:none'>x y</i>ize",
+    ],
 )
 def test_words_split_by_markup_are_joined(word):
     message = read(html(f"Claim your free {word} today"))
