@@ -13,13 +13,14 @@ MAX_FLATTENED_TAGS = 200_000
 
 # The HTML standard makes a parser copy each unclosed formatting element into every later
 # paragraph, and compare each attribute with those before it. Small sources may do their worst.
-_SMALL_LENGTH = 20_000
 _SMALL_LENGTH_BY_TAGS = 2_000_000
 
 _FLAGS = re.IGNORECASE | re.ASCII
 _COPIED = r"(?=(?:[abisu]|big|body|code|em|font|html|nobr|small|strike|strong|tt)[\s/>])"
 _COPIED_START = re.compile(f"<{_COPIED}", _FLAGS)
 _COPIED_END = re.compile(f"</{_COPIED}", _FLAGS)
+
+# A tag as the standard splits it. Each piece stops at a `<`, which keeps the search linear.
 _SPACE = r" \t\n\r\f"
 _VALUE = rf""""[^"<]*+(?:<[^"<]*+)?"|'[^'<]*+(?:<[^'<]*+)?'|(?!["'])[^{_SPACE}<>]*+"""
 _ATTRIBUTE = (
@@ -50,12 +51,8 @@ def html_pieces(source: str, share: float, marks: Marks) -> list[str]:
         source = _COMMENT.sub("", source)
         tags = source.count("<")
     if tags <= allowed:
-        small = len(source) < _SMALL_LENGTH * share
-        return [
-            source
-            if small and len(source) * tags < _SMALL_LENGTH_BY_TAGS * share
-            else _tame(source)
-        ]
+        small = len(source) * max(tags, 100) < _SMALL_LENGTH_BY_TAGS * share
+        return [source if small else _tame(source)]
     mark(marks, LIMIT_REACHED)
     rest = "<" + source.split("<", allowed * 5 // 6)[-1]
     middle = rest.rsplit("<", allowed // 6)[0]

@@ -47,7 +47,7 @@ def restore_look_alikes(text: str, foreign: str, marks: Marks) -> str:
             return word
         if _HAS_LATIN.search(word):
             restored = _unmix(word, latin_text or _mostly_latin(word))
-        elif latin_text and (mixed or len(word) > 2):
+        elif latin_text and (mixed or len(word) > 3):
             restored = word.translate(_TO_LATIN)
         else:
             return word

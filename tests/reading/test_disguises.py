@@ -39,6 +39,7 @@ def test_a_disguise_is_undone_and_marked(disguised, plain, mark):
     "text",
     [
         "Привет, а у нас с тобой сор и ссора. Купил iPhone и SMSки шлю",
+        "ура, iPhone",
         "Καλημέρα, ο καιρός είναι καλός. OK",
         "สวัสดีครับ ทำงานที่น้ำตก",
         "नमस्ते, \u095bरूर क्\u200dष",
