@@ -33,7 +33,7 @@ def body_text(raw: bytes, parts: list[Part], links: list[str], marks: Marks) -> 
     with_html = {part.alternative for part in parts if part.kind == HTML}
     shown, twins, attached = [], [], []
     for part in parts:
-        if part.disposition()[:10].lower() == b"attachment":
+        if part.disposition[:10].lower() == b"attachment":
             attached.append(part)
         elif part.alternative and part.alternative in with_html and part.kind != HTML:
             twins.append(part)

@@ -53,29 +53,30 @@ class Headers:
 
     def decoded(self, charset: str, marks: Marks) -> list[tuple[str, str]]:
         """Names and values as text. Raw 8-bit values are taken to be in `charset`."""
-        block = _FOLD.sub(b" ", self._block[:MAX_BLOCK])
-        found = _FIELD.findall(block.replace(b"\t", b" ").decode("latin-1"))
-        headers = [(name.lower(), value.rstrip(" ")) for name, value in found[:MAX_HEADERS]]
+        block = _FOLD.sub(b" ", self._block[:MAX_BLOCK]).replace(b"\t", b" ")
+        found = _FIELD.findall(block.decode("latin-1"))
+        plain = not block.translate(None, _PLAIN) and b"=?" not in block
         if len(found) > MAX_HEADERS or len(self._block) > MAX_BLOCK:
             mark(marks, LIMIT_REACHED)
-            headers = [header for header in headers if header[0] not in _ESSENTIAL]
-            essential = ((name, self.raw(name.encode())) for name in _ESSENTIAL)
-            headers += [(name, value.decode("latin-1")) for name, value in essential if value]
-        elif not block.translate(None, _PLAIN) and b"=?" not in block:
-            return [
-                (name, undisguise(value[:MAX_RAW_VALUE], marks)[:MAX_VALUE])
-                if name in _SHOWN
-                else (name, value[:MAX_VALUE])
-                for name, value in headers
-            ]
-        return [(name, _as_text(name, value, charset, marks)) for name, value in headers]
+            found, plain = self._with_essentials(found[:MAX_HEADERS]), False
+        return [
+            (name, value[:MAX_VALUE].rstrip())
+            if (name := cased.lower()) not in _SHOWN and plain
+            else (name, _as_text(name, value, charset, marks))
+            for cased, value in found
+        ]
+
+    def _with_essentials(self, found: list[tuple[str, str]]) -> list[tuple[str, str]]:
+        essential = ((name, self.raw(name.encode()).decode("latin-1")) for name in _ESSENTIAL)
+        others = [(name, value) for name, value in found if name.lower() not in _ESSENTIAL]
+        return others + [(name, value) for name, value in essential if value]
 
 
 def _as_text(name: str, value: str, charset: str, marks: Marks) -> str:
     if name in _SHOWN:
         return decode_value(value, charset, marks)
     if value.isascii() and value.isprintable() and "=?" not in value:
-        return value[:MAX_VALUE]
+        return value[:MAX_VALUE].rstrip()
     # Whatever relays add must leave no mark.
     return decode_value(value[: 4 * MAX_VALUE], charset, {})
 

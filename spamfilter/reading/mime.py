@@ -29,6 +29,7 @@ _TYPE = re.compile(rb"""(?:\([^)]*\)|[\s"'])*+([\w.+-]+/[\w.+-]+)""")
 class Part:
     kind: bytes
     parameters: dict[bytes, bytes]
+    disposition: bytes
     headers: Headers
     start: int
     end: int
@@ -41,11 +42,8 @@ class Part:
     def content(self, raw: bytes, marks: Marks) -> bytes:
         return decode_body(raw[self.start : self.end], self.encoding(), marks)
 
-    def disposition(self) -> bytes:
-        return self.headers.raw(b"content-disposition")[:_MAX_FIELD]
-
     def file_name(self) -> str:
-        name = parameters(self.disposition()).get(b"filename") or self.parameters.get(b"name")
+        name = parameters(self.disposition).get(b"filename") or self.parameters.get(b"name")
         return decode_value(name.decode("latin-1"), "", {}) if name else ""
 
     def is_text(self) -> bool:
@@ -130,7 +128,7 @@ class _Walker:
         mark(self.marks, LIMIT_REACHED)
         self.unused = None
         self.close(start)
-        self.parts.append(Part(b"text/plain", {}, Headers(b"", 0, 0), start, len(self.raw), 0))
+        self.parts.append(Part(b"text/plain", {}, b"", Headers(b"", 0, 0), start, len(self.raw), 0))
 
     def adopt(self, name: bytes, line_end: int) -> Part | None:
         """Take a dashed line above MIME headers for the boundary that was declared wrongly."""
@@ -157,7 +155,8 @@ def _part(headers: Headers, end: int, parent: Part | None = None) -> Part:
     else:
         kind = MAIL if parent and parent.kind == b"multipart/digest" else b"text/plain"
     alternative = parent.alternative if parent else 0
-    part = Part(kind, parameters(value), headers, headers.body_start, end, alternative)
+    disposition = headers.raw(b"content-disposition")[:_MAX_FIELD]
+    part = Part(kind, parameters(value), disposition, headers, headers.body_start, end, alternative)
     if kind == b"application/octet-stream" and part.file_name().lower().endswith((".htm", ".html")):
         part.kind = HTML
     return part
