@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable
+from string import ascii_lowercase, ascii_uppercase, digits
 from typing import NamedTuple
 
 from spamfilter.reading.message import Message
@@ -39,33 +40,25 @@ FIELDS = {
 # Only what the sender wrote is read. Whatever relays, filters and mailboxes add differs between
 # the copy that is judged and the copy that is taught, and may give the answer away.
 _HEADERS = {
-    "subject": ["subject"],
-    "sender": ["from", "reply-to", "sender", "organization"],
-    "recipients": ["to", "cc"],
-    "message id": ["message-id", "in-reply-to"],
-    "date": ["date"],
-    "mailer": [
-        "x-mailer",
-        "user-agent",
-        "x-mimeole",
-        "x-priority",
-        "x-msmail-priority",
-        "importance",
-    ],
-    "format": ["content-type", "mime-version", "content-transfer-encoding"],
-    "list": ["list-id", "list-unsubscribe", "precedence", "auto-submitted"],
+    "subject": "subject",
+    "sender": "from reply-to sender organization",
+    "recipients": "to cc",
+    "message id": "message-id in-reply-to",
+    "date": "date",
+    "mailer": "x-mailer user-agent x-mimeole x-priority x-msmail-priority importance",
+    "format": "content-type mime-version content-transfer-encoding",
+    "list": "list-id list-unsubscribe precedence auto-submitted",
 }
-_FIELD_OF = {header: field for field, headers in _HEADERS.items() for header in headers}
+_FIELD_OF = {header: field for field, names in _HEADERS.items() for header in names.split()}
 
-_BODY_START, _BODY_END, _OPENING, _HEADER, _OTHER = 5000, 1000, 400, 200, 800
-MAX_CHARACTERS = 40_000
+_BODY_START, _BODY_END, _OPENING, _HEADER, _LINK, _LIST = 5000, 1000, 400, 200, 100, 800
+MAX_CHARACTERS = 32_000
 """More than all fields together can hold, even where lower case is longer."""
 
-_ZEROS = str.maketrans("123456789", "0" * 9)
-_SHAPES = str.maketrans(
-    "123456789bcdefghijklmnopqrstuvwxyzBCDEFGHIJKLMNOPQRSTUVWXYZ", "0" * 9 + "a" * 25 + "A" * 25
-)
-_REPEATS = re.compile(r"(?<=aa)a+|(?<=AA)A+")
+_ZEROS = str.maketrans(digits, "0" * 10)
+_SHAPES = _ZEROS | str.maketrans(ascii_lowercase + ascii_uppercase, "a" * 26 + "A" * 26)
+_REPEATS = re.compile(r"aaa+|AAA+")
+_JOINTS = re.compile("[ -]")
 
 
 def field_texts(message: Message, stem: Callable[[str], str] | None) -> dict[str, str]:
@@ -73,38 +66,57 @@ def field_texts(message: Message, stem: Callable[[str], str] | None) -> dict[str
     body = message.text
     if len(body) > _BODY_START + _BODY_END:
         body = f"{body[:_BODY_START]} {body[-_BODY_END:]}"
-    texts = {
-        "body": body.lower(),
-        "length": str(round(2 ** (int(2 * math.log2(len(message.text) + 1)) / 2))),
-    }
+    texts = {"body": body.lower(), "length": _roughly(len(message.text))}
     if message.marks:
-        texts["marks"] = " ".join(sorted(mark.replace(" ", "ˌ") for mark in message.marks))
-    if message.is_mail:
-        headers = {name: value for name, value in message.headers if name in _FIELD_OF}
-        for name, value in headers.items():
-            field = _FIELD_OF[name]
-            value = value[:_HEADER].lower()
-            if field == "date":
-                value = value[:-5].translate(_ZEROS) + value[-5:]
-            texts[field] = f"{texts[field]} {value}" if field in texts else value
-        texts["headers"] = " ".join(headers).replace("-", "")
-        if message.links:
-            texts["links"] = " ".join(link[:100] for link in dict.fromkeys(message.links))[
-                :_OTHER
-            ].lower()
-        if message.attachments:
-            texts["attachments"] = " ".join(message.attachments)[:_OTHER].lower()
-    else:
-        opening = body[:_OPENING]
-        texts["shape"] = _REPEATS.sub("", opening.translate(_SHAPES))
-        texts[LETTERS] = f" {opening.lower().translate(_ZEROS)} "
+        texts["marks"] = " ".join(sorted(_JOINTS.sub("_", mark) for mark in message.marks))
+    texts |= _mail_texts(message) if message.is_mail else _spelling_texts(body[:_OPENING])
     if stem:
         texts |= {field: stem(texts[field]) for field in ("body", "subject") if field in texts}
     return texts
 
 
+def _mail_texts(message: Message) -> dict[str, str]:
+    texts: dict[str, str] = {}
+    headers: dict[str, str] = {}
+    for name, value in message.headers:
+        if (field := _FIELD_OF.get(name)) and name not in headers:
+            headers[name] = value = value[:_HEADER].lower()
+            texts[field] = f"{texts[field]} {value}" if field in texts else value
+    if date := headers.get("date"):
+        texts["date"] = date[:-5].translate(_ZEROS) + date[-5:]
+    # How a mail program writes its ids, or a sender their subjects, outlasts any one of them.
+    first = dict(reversed(message.headers))
+    texts["shape"] = _shape(first.get("message-id", "")[:_HEADER].partition("@")[0])
+    texts["headers"] = " ".join(headers).replace("-", "_")
+    if message.links:
+        links = " ".join([link[:_LINK] for link in dict.fromkeys(message.links)])
+        texts["links"] = links[:_LIST].lower()
+    if message.attachments:
+        texts["attachments"] = " ".join(message.attachments)[:_LIST].lower()
+    return texts
+
+
+def _spelling_texts(opening: str) -> dict[str, str]:
+    """A short text has few words, so how it is spelt has to tell more."""
+    return {"shape": _shape(opening), LETTERS: f" {opening.lower().translate(_ZEROS)} "}
+
+
+def _shape(text: str) -> str:
+    """Such as "Aaa AA 00%" for "Save BIG 50%"."""
+    return _REPEATS.sub(lambda run: run[0][:2], text.translate(_SHAPES))
+
+
+def _roughly(length: int) -> str:
+    """A length, down to a power of √2."""
+    return str(round(2 ** (int(2 * math.log2(length + 1)) / 2)))
+
+
 def readable(field: str, token: str) -> str:
     """A token in words, or nothing if it is only a fragment."""
-    if "\0" in token or field in (LETTERS, "shape") or (field == "marks" and " " in token):
+    if "\0" in token or field in (LETTERS, "shape"):
         return ""
-    return f"about {token} characters" if field == "length" else token.replace("ˌ", " ")
+    if field == "marks":
+        return "" if " " in token else token.replace("_", " ")
+    if field == "length":
+        return f"about {token} characters"
+    return token.replace("_", "-") if field == "headers" else token

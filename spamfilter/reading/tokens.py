@@ -42,6 +42,7 @@ _SPACE, _PART, _WHOLE, _UNSPACED = range(4)
 def _character_kinds() -> NDArray[np.uint8]:
     characters = np.arange(0x10000, dtype=np.uint32).view("U1")
     kinds = np.where(np.strings.isalnum(characters), _PART, _WHOLE).astype(np.uint8)
+    kinds[ord("_")] = _PART
     kinds[0x300:0x2000] = _PART  # Alphabets whose vowel signs Unicode does not call letters.
     kinds[[0x60C, 0x61F, 0x6D4, 0x964]] = _WHOLE  # Their commas and stops.
     for first, last in (0xE00, 0x109F), (0x1780, 0x17FF), (0x3040, 0x9FFF), (0xAC00, 0xD7AF):
