@@ -26,6 +26,13 @@ def _bind_option(default: str) -> Callable[[Callable[..., Any]], Callable[..., A
     )
 
 
+_workers_option = click.option(
+    "--workers",
+    type=int,
+    help="Processes.  [default: 1 with a URL, else one for each core, up to 4]",
+)
+
+
 def _start_log() -> None:
     logging.basicConfig(format="spamfilter: %(message)s", level=logging.INFO)
 
@@ -64,6 +71,7 @@ def pipe(settings: Settings, user: str | None, exit_code: bool) -> None:
 
 @click.command()
 @_bind_option("127.0.0.1:8894")
+@_workers_option
 @click.option(
     "--reject-above",
     type=click.FloatRange(min=SPAM_POINTS),
@@ -89,6 +97,7 @@ def milter(settings: Settings, address: str, reject_above: float | None) -> None
 
 @click.command()
 @_bind_option("127.0.0.1:783")
+@_workers_option
 @click.option("--allow-tell", is_flag=True, help="Let whoever can connect teach the filter.")
 @click.option("--personal", is_flag=True, help="TELL teaches only its user's own layer.")
 @with_settings

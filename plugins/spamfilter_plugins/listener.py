@@ -1,6 +1,7 @@
 """What the milter and spamd share: the socket, its limits, and a filter that cannot hold mail."""
 
 import asyncio
+import os
 import signal
 import socket
 from collections.abc import Awaitable, Callable
@@ -10,11 +11,11 @@ from typing import TypeVar
 
 import uvloop
 
-from spamfilter import InputError, Settings, SettingsError
+from spamfilter import InputError, Settings, SettingsError, SpamFilterError
 from spamfilter_plugins.gate import Gate, Judgement, log, log_unjudged
 
 MAX_CONNECTIONS = 500
-_THREADS = 4
+_THREADS = 8
 _GRACE_SECONDS = 2
 
 T = TypeVar("T")
@@ -53,13 +54,37 @@ class TimedGate(Gate):
 
 def listen(address: str, gate: TimedGate, converse: Conversation) -> None:
     """Hold a conversation on each connection to `address`, until SIGTERM or SIGINT."""
+    # A server does the heavy work itself, and one process can keep it busy.
+    workers = gate.settings.workers or (1 if gate.settings.url else min(os.cpu_count() or 1, 4))
     with _bind(address) as listener:
+        try:
+            gate.filter.close()  # Load it before forking, so that the workers stay in step.
+        except SpamFilterError as error:
+            log.warning("mail passes unmarked until the filter can be reached: %s", error)
         log.info("listening on %s", address)
-        uvloop.run(_serve(listener, gate, converse))
-    signal.alarm(_GRACE_SECONDS)  # Ends the process if a hung call keeps its thread from joining.
+        _in_processes(workers, lambda lifeline: uvloop.run(_serve(listener, converse, lifeline)))
 
 
-async def _serve(listener: socket.socket, gate: TimedGate, converse: Conversation) -> None:
+def _in_processes(count: int, work: Callable[[int], None]) -> None:
+    """Work in this process and in forks. They see their lifeline close when this one ends."""
+    lifeline, held_end = os.pipe()
+    forks = []
+    for _ in range(count - 1):
+        if not (fork := os.fork()):
+            os.close(held_end)
+            try:
+                work(lifeline)
+            finally:
+                os._exit(0)
+        forks.append(fork)
+    work(lifeline)
+    signal.alarm(2 * _GRACE_SECONDS)  # Ends the process if a hung call keeps its thread alive.
+    os.close(held_end)
+    for fork in forks:
+        os.waitpid(fork, 0)
+
+
+async def _serve(listener: socket.socket, converse: Conversation, lifeline: int) -> None:
     talks: set[asyncio.Task[None]] = set()
 
     def accept(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
@@ -71,15 +96,13 @@ async def _serve(listener: socket.socket, gate: TimedGate, converse: Conversatio
         talks.add(talk)
         talk.add_done_callback(talks.discard)
 
-    stop = asyncio.Event()
+    loop, stop = asyncio.get_running_loop(), asyncio.Event()
+    loop.add_reader(lifeline, stop.set)
     for number in (signal.SIGTERM, signal.SIGINT):
-        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+        loop.add_signal_handler(number, stop.set)
     server = await asyncio.start_server(accept, sock=listener, backlog=MAX_CONNECTIONS)
-    try:
-        await gate.call(lambda: gate.filter)
-    except Exception as error:
-        log.warning("mail passes unmarked until the filter can be reached: %s", error)
     await stop.wait()
+    loop.remove_reader(lifeline)
     server.close()
     if talks:
         await asyncio.wait(talks, timeout=_GRACE_SECONDS)

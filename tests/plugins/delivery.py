@@ -78,6 +78,9 @@ class Listener(Daemon):
             [SPAMFILTER, command, "--bind", self.address, *flags], port, variables(**settings)
         )
 
+    def ready(self):
+        return "listening" in self.log
+
     def connect(self):
         return socket.create_connection(("127.0.0.1", self.port), timeout=30)
 

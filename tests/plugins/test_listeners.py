@@ -10,11 +10,10 @@ import pytest
 
 from benchmarks.protocol_load import milter_rate
 from spamfilter_plugins.listener import MAX_CONNECTIONS
-from tests.plugins.delivery import Listener, address_of, mail, silent_server, taught_store
-from tests.support import SPAMFILTER, Daemon, run, wait_for
+from tests.plugins.delivery import Listener, mail, taught_store, teach
+from tests.support import SPAMFILTER, Daemon, listening, run, wait_for
 
 PING, PONG = b"PING SPAMC/1.5\r\n\r\n", b"SPAMD/1.5 0 PONG\r\n"
-CHECK = b"CHECK SPAMC/1.5\r\n\r\n" + mail("spam")
 
 
 def packets(*contents):
@@ -71,18 +70,27 @@ def test_many_mtas_at_once(milter):
     assert milter_rate(milter.address, [mail("spam"), mail("ham") * 300], 0.5) > 0
 
 
-def test_a_hung_store_holds_neither_mail_nor_shutdown():
-    with silent_server() as hung, ExitStack() as stack:
-        settings = {"store": f"redis://{address_of(hung)}", "store_timeout": 3600, "timeout": 0.1}
-        spamd = stack.enter_context(Listener("spamd", **settings))
-        for _ in range(10):
-            assert b"Spam: False ; 0.0" in spamd.exchange(CHECK)
-        spamd.signal(signal.SIGTERM)
+def test_a_hung_store_holds_neither_mail_nor_shutdown(redis_server):
+    teach(store=redis_server.url)
+    with Listener("spamd", store=redis_server.url, store_timeout=3600, timeout=0.1) as spamd:
+        redis_server.signal(signal.SIGSTOP)
+        for number in range(20):  # Each new user's layer has to come from the store.
+            request = b"CHECK SPAMC/1.5\r\nUser: %d\r\n\r\n" % number + mail("spam")
+            assert b"Spam: False ; 0.0" in spamd.exchange(request)
+        spamd.process.terminate()
         spamd.process.wait(30)
+        wait_for(lambda: not listening(spamd.port))
+
+
+def test_workers_end_with_the_first():
+    with Listener("spamd", "--workers", 3) as spamd:
+        assert spamd.exchange(PING) == PONG
+        spamd.process.kill()
+        wait_for(lambda: not listening(spamd.port))
 
 
 def test_stopping_lets_a_request_finish():
-    with Listener("spamd") as spamd, spamd.connect() as connection:
+    with Listener("spamd", workers=1) as spamd, spamd.connect() as connection:
         assert spamd.exchange(PING) == PONG
         spamd.signal(signal.SIGTERM)
         connection.sendall(PING)
@@ -92,7 +100,7 @@ def test_stopping_lets_a_request_finish():
 
 
 def test_connections_are_limited():
-    with Listener("spamd") as spamd, ExitStack() as stack:
+    with Listener("spamd", workers=1) as spamd, ExitStack() as stack:
         assert spamd.exchange(PING) == PONG
         held = [stack.enter_context(spamd.connect()) for _ in range(MAX_CONNECTIONS + 1)]
         assert held[-1].recv(1) == b""
