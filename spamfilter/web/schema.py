@@ -1,6 +1,6 @@
 """What requests and replies look like. These types validate requests and generate OpenAPI."""
 
-from typing import Annotated, Generic, Literal, TypeVar
+from typing import Annotated, ClassVar, Generic, Literal, TypeVar
 
 from msgspec import Meta, Struct
 
@@ -10,21 +10,38 @@ from spamfilter.results import Content, Failure, Label, LessonSummary, ModelName
 
 T = TypeVar("T")
 
-Name = Annotated[str, Meta(min_length=1, max_length=MAX_NAME_LENGTH)]
+# The filter itself checks that a name is printable. The pattern tells API clients most of that.
+_PRINTABLE = Meta(extra_json_schema={"pattern": r"^[^\x00-\x1f\x7f]*$"})
+
+Name = Annotated[str, Meta(min_length=1, max_length=MAX_NAME_LENGTH), _PRINTABLE]
 User = Annotated[Name, Meta(description="Whose personal layer to use.")]
+Reporter = Annotated[
+    Name, Meta(description="The owner of the reporting mailbox, in place of `user` and `source`.")
+]
 Source = Annotated[Name, Meta(description="Who or what taught the lesson.")]
-Id = Annotated[str, Meta(pattern="^[0-9a-f]{32}$", description="A message's id.")]
+Id = Annotated[str, Meta(pattern="^[0-9a-f]{32}$", description="32 hex digits, from a verdict.")]
+Text = Annotated[str, Meta(description="Bare text, such as a chat message.")]
+Mail = Annotated[
+    bytes, Meta(description="A raw mail, with its headers.", extra_json_schema={"format": "byte"})
+]
+Model = Annotated[ModelName, Meta(description="Which model judges.")]
+Explain = Annotated[bool, Meta(description="Whether to give `reasons` and `text`.")]
 
 
 class Request(Struct, forbid_unknown_fields=True, kw_only=True, omit_defaults=True):
-    pass
+    one_of: ClassVar[tuple[str, ...]] = ()
+    """For OpenAPI: the fields of which exactly one must be given."""
+    any_of: ClassVar[tuple[str, ...]] = ()
+    """For OpenAPI: the fields of which at least one must be given."""
 
 
 class Message(Request, kw_only=True):
-    """Bare text, or a raw mail in base64. Give exactly one."""
+    """Bare text, or a raw mail in base64."""
 
-    text: str | None = None
-    mail_base64: bytes | None = None
+    one_of: ClassVar[tuple[str, ...]] = ("text", "mail_base64")
+
+    text: Text | None = None
+    mail_base64: Mail | None = None
 
     def content(self) -> Content:
         if (self.text is None) == (self.mail_base64 is None):
@@ -34,19 +51,21 @@ class Message(Request, kw_only=True):
 
 class Classify(Message, kw_only=True):
     user: User | None = None
-    model: ModelName = "default"
-    explain: bool = False
+    model: Model = "default"
+    explain: Explain = False
 
 
 class Train(Message, kw_only=True):
     label: Label
     user: User | None = None
     source: Source | None = None
-    reporter: Annotated[Name, Meta(description="The owner of the reporting mailbox.")] | None = None
+    reporter: Reporter | None = None
 
 
 class Forget(Message, kw_only=True):
     """A message, or its id."""
+
+    one_of = (*Message.one_of, "id")
 
     id: Id | None = None
     user: User | None = None
@@ -64,8 +83,8 @@ class Batch(Request, Generic[T], kw_only=True):
 
 
 class ClassifyBatch(Batch[Message], kw_only=True):
-    model: ModelName = "default"
-    explain: bool = False
+    model: Model = "default"
+    explain: Explain = False
 
 
 class TrainBatch(Batch[Labelled], kw_only=True):
@@ -80,7 +99,7 @@ class Relabel(Request, kw_only=True):
 
 
 class ForgetAll(Request, kw_only=True):
-    """At least one of `source` and `since`."""
+    any_of = ("source", "since")
 
     source: Source | None = None
     since: Annotated[float, Meta(description="Seconds since 1970, UTC.")] | None = None
