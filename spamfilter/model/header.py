@@ -1,5 +1,7 @@
 """What a store says of itself: its format, and how its messages were tokenized."""
 
+from typing import Self
+
 import msgspec
 
 from spamfilter.errors import SettingsError, UnavailableError
@@ -8,35 +10,37 @@ from spamfilter.model.log import EVERYTHING, Change
 from spamfilter.stores import FORMAT, SHARED, Store
 
 
-class Header(msgspec.Struct):
+class _Version(msgspec.Struct):
+    format: int
+
+
+class Header(_Version):
     """What a store or an export must agree on with the process that opens it."""
 
-    format: int = FORMAT
-    language: str | None = None
+    language: str | None
 
-    def check(self, name: str) -> None:
-        if self.format > FORMAT:
+    @classmethod
+    def decode(cls, encoded: bytes, name: str) -> Self:
+        """The format is read first, since a later one may give the rest any shape."""
+        found = msgspec.json.decode(encoded, type=_Version).format
+        if found > FORMAT:
             raise UnavailableError(
-                f"{name} has format {self.format} and this version reads up to {FORMAT};"
+                f"{name} has format {found} and this version reads up to {FORMAT};"
                 " upgrade spamfilter"
             )
+        return msgspec.json.decode(encoded, type=cls)
 
 
 def open_model(store: Store, language: str | None, *, create: bool) -> str | None:
-    """Check that the store suits us, or mark a new one as ours. Returns its language."""
+    """Check that we can read the store, and return its language. A new one gets `language`."""
     while not (encoded := store.get("header")):
         if not create:
             raise UnavailableError(f"there is no model in {store.name}")
-        store.put("header", msgspec.json.encode(Header(language=language)), replace=False)
+        store.put("header", msgspec.json.encode(Header(FORMAT, language)), replace=False)
     try:
-        header = msgspec.json.decode(encoded, type=Header)
+        return Header.decode(encoded, store.name).language
     except ValueError as error:
         raise damaged(error) from None
-    header.check(store.name)
-    if language in (None, header.language):
-        return header.language
-    change_language(store, header.language, language)
-    return language
 
 
 def change_language(store: Store, taught: str | None, language: str | None) -> None:
@@ -46,5 +50,5 @@ def change_language(store: Store, taught: str | None, language: str | None) -> N
             f"{store.name} was taught with language {taught or 'unset'}, not {language or 'unset'};"
             " use the same language or a new store"
         )
-    store.put("header", msgspec.json.encode(Header(language=language)))
+    store.put("header", msgspec.json.encode(Header(FORMAT, language)))
     store.write(SHARED, [Change(stale=EVERYTHING).edit()])

@@ -2,21 +2,25 @@
 
 import hashlib
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 import msgspec
 
 from spamfilter.errors import UnavailableError
 from spamfilter.model.counts import Counts, Position
-from spamfilter.model.lesson import Lesson, damaged
+from spamfilter.model.lesson import Lesson
 from spamfilter.stores import SHARED, Edit, Store
 
 EVERYTHING = b"everything"
 """As a stale key, makes running processes open the store afresh."""
 
+TREE = "tree"
+"""The name of the saved decision tree, and its stale key."""
+
 _STAMP = 8
 _PAGE = 500
+_TRIES = 10
 
 
 class Change(msgspec.Struct, array_like=True, frozen=True, gc=False):
@@ -46,12 +50,12 @@ _DECODER = msgspec.msgpack.Decoder(Change)
 
 
 def layer_key(user: str) -> bytes:
-    """Stands for the user in the shared log, which must not keep an erased user's name."""
+    """Stands for the user in the shared log, which holds no names of layers."""
     return hashlib.sha256(user.encode()).digest()[:12]
 
 
 class LogGapError(Exception):
-    """The log does not go on from a position: it was trimmed, flushed or restored."""
+    """The log does not go on from a position: it was trimmed, flushed, restored or damaged."""
 
 
 def changes_since(store: Store, position: Position) -> Iterator[tuple[Position, Change]]:
@@ -65,24 +69,29 @@ def changes_since(store: Store, position: Position) -> Iterator[tuple[Position, 
             position = Position(position.number + 1, entry[:_STAMP])
             try:
                 change = _DECODER.decode(memoryview(entry)[_STAMP:])
-            except ValueError as error:
-                raise damaged(error) from None
+            except ValueError:
+                raise LogGapError from None
             yield position, change
         if len(entries) < _PAGE:
             return
 
 
-def stored_counts(store: Store, snapshot: bytes | None, until: Position) -> Counts | None:
-    """A snapshot plus the log up to `until`, or None if they do not fit together."""
-    counts = Counts.from_snapshot(snapshot) if snapshot else Counts()
-    if counts is None:
-        return None
-    with suppress(LogGapError):
-        for position, change in changes_since(store, counts.position):
-            if position.number > until.number:
-                break
-            change.apply(counts, position)
-    return counts if counts.position == until else None
+def stored_counts(store: Store, until: Callable[[], Position]) -> Counts | None:
+    """The snapshot plus the log up to `until()`, or None if they do not fit together."""
+    for _ in _tries():
+        snapshot = store.get("counts")
+        end = until()
+        if counts := Counts.from_snapshot(snapshot) if snapshot else Counts():
+            with suppress(LogGapError):
+                for position, change in changes_since(store, counts.position):
+                    if position.number > end.number:
+                        break
+                    change.apply(counts, position)
+            if counts.position == end:
+                return counts
+        if snapshot == store.get("counts"):  # Or else a new snapshot has trimmed the log.
+            break
+    return None
 
 
 def end_of_log(store: Store) -> Position:
@@ -93,13 +102,16 @@ def end_of_log(store: Store) -> Position:
 
 def all_records(store: Store) -> tuple[dict[bytes, bytes], Position]:
     """The shared lessons exactly as of one position, even while others write."""
-    for _ in range(5):
-        position = end_of_log(store)
+    for _ in _tries():
+        end = end_of_log(store)
         records = dict(store.scan(SHARED))
-        try:
-            for position, change in changes_since(store, position):  # noqa: B007, B020
-                records[change.id] = change.new
-        except LogGapError:
-            continue
-        return {id: record for id, record in records.items() if record}, position
+        with suppress(LogGapError):
+            for position, change in changes_since(store, end):
+                records[change.id], end = change.new, position
+            break
+    return {id: record for id, record in records.items() if record}, end
+
+
+def _tries() -> Iterator[int]:
+    yield from range(_TRIES)
     raise UnavailableError("the store changes too fast to be read whole; try again later")

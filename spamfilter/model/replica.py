@@ -8,16 +8,17 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
-from cachetools import TTLCache
+from cachetools import LRUCache
 
 from spamfilter.errors import SpamFilterError, UnavailableError
 from spamfilter.model.counts import Counts
-from spamfilter.model.header import open_model
+from spamfilter.model.header import change_language, open_model
 from spamfilter.model.lesson import oldest_first
 from spamfilter.model.log import (
     EVERYTHING,
+    TREE,
     Change,
     LogGapError,
     all_records,
@@ -32,6 +33,7 @@ from spamfilter.stores import SHARED, Store
 T = TypeVar("T")
 
 _POLL_SECONDS = 0.25
+_HUNG_SECONDS = 0.1  # A refusal comes sooner than this.
 _CACHE_BYTES = 32 * 2**20
 _CACHE_SECONDS = 300  # Bounds the harm if a writer dies before it can announce a change.
 _SNAPSHOT_EVERY = 1000
@@ -41,18 +43,23 @@ _SNAPSHOT = b"snapshot"  # Announces one, so that other writers do not save the 
 _log = logging.getLogger("spamfilter")
 
 
+class _Cached(NamedTuple, Generic[T]):
+    value: T
+    size: int
+    expires: float
+
+
 class Replica:
     counts: Counts
+    tree: bytes
+    """The saved decision tree. It is small, and at hand so that it outlasts the store."""
 
     def __init__(self, store: Store, language: str | None, *, create: bool) -> None:
         self.store = store
         self.tokenizer = Tokenizer(language)
-        self._language = language
         self.trouble = ""
         self._lock = threading.RLock()
-        self._cache: TTLCache[bytes, tuple[Any, int]] = TTLCache(
-            _CACHE_BYTES, _CACHE_SECONDS, getsizeof=lambda entry: entry[1]
-        )
+        self._cache = LRUCache[bytes, _Cached[Any]](_CACHE_BYTES, lambda entry: entry.size)
         self._cache_lock = threading.Lock()
         # Memory that forked workers share. Whoever writes puts new bytes here, so the others
         # know to catch up before their next verdict without asking the store every time.
@@ -60,7 +67,10 @@ class Replica:
         self._heard = self._bell[:]
         self._followed = False
         self._poll_at = self._retry_at = self._snapshot_after = 0.0
-        self._load(create=create)
+        taught = open_model(store, language, create=create)
+        if language not in (None, taught):
+            change_language(store, taught, language)
+        self._load()
 
     def current(self) -> Counts:
         """Counts that are fresh, or else the last known ones."""
@@ -79,10 +89,12 @@ class Replica:
             try:
                 yield self.store
             except UnavailableError as error:
-                if not self.trouble:
+                if self._followed and not self.trouble:  # A command prints the error itself.
                     _log.warning("%s", error)
                 self.trouble = str(error)
-                self._retry_at = started + 3 * (time.monotonic() - started)
+                if (waited := time.monotonic() - started) > _HUNG_SECONDS:
+                    # Long enough for a follower's next try to end, which renews or lifts it.
+                    self._retry_at = started + 3 * (waited + _POLL_SECONDS)
                 raise
 
     def _fail_fast(self, insist: bool) -> None:
@@ -91,22 +103,26 @@ class Replica:
 
     def catch_up(self, *, insist: bool = False) -> Counts:
         """Apply all that is new in the log."""
-        heard = self._bell[:]
+        heard, started = self._bell[:], time.monotonic()
         try:
             with self.using_store(insist=insist):
                 try:
-                    if self._replay(self.counts):
-                        self._load()
+                    self._replay()
                 except LogGapError:
                     self._load()
                 self.trouble = ""
         finally:
+            # Verdicts spend at most a tenth of their time on a store that hangs.
+            pause = 10 * (time.monotonic() - started) if self.trouble else 0
             self._heard = heard
-            self._poll_at = math.inf if self._followed else time.monotonic() + _POLL_SECONDS
+            self._poll_at = math.inf if self._followed else started + _POLL_SECONDS + pause
         return self.counts
 
     def follow(self) -> None:
-        """Catch up from a thread of its own, so that no verdict waits on a store that hangs."""
+        """Catch up from a thread of its own, so that no verdict waits on a store that hangs.
+
+        A process that is forked later starts from the latest counts, and follows too.
+        """
 
         def poll() -> None:
             while True:
@@ -114,12 +130,23 @@ class Replica:
                     self.catch_up(insist=True)
                 time.sleep(_POLL_SECONDS)
 
-        self._followed, self._poll_at = True, math.inf
-        threading.Thread(target=poll, daemon=True).start()
+        def start() -> None:
+            threading.Thread(target=poll, daemon=True).start()
+
+        if not self._followed:
+            self._followed, self._poll_at = True, math.inf
+            # Before a fork these run from the last to the first: lock, then close.
+            lock, release = self._lock.acquire, self._lock.release
+            os.register_at_fork(before=self.store.close)
+            os.register_at_fork(before=lock, after_in_parent=release, after_in_child=release)
+            os.register_at_fork(after_in_child=start)
+            start()
 
     def commit(self, layer: str, changes: Sequence[Change]) -> list[bool]:
         """Write changes and let every process know. Says which changes were made."""
         with self.using_store() as store:
+            if self.trouble:
+                self.catch_up()  # The store may have come back as one that we must not write to.
             made = store.write(layer, [change.edit() for change in changes]) if changes else []
             if layer != SHARED:
                 store.write(SHARED, [Change(stale=layer_key(layer)).edit()])
@@ -132,13 +159,17 @@ class Replica:
     def cached(self, key: bytes, load: Callable[[Store], tuple[T, int]]) -> T:
         """What `load` returns with its size in bytes, kept until the log calls `key` stale."""
         with self._cache_lock:
-            entry: tuple[T, int] | None = self._cache.get(key)
-        if entry is None:
-            with self.using_store() as store:
-                entry = load(store)
-                with self._cache_lock, suppress(ValueError):  # Too large to keep.
-                    self._cache[key] = entry
-        return entry[0]
+            entry: _Cached[T] | None = self._cache.get(key)
+        if entry is None or time.monotonic() > entry.expires:
+            try:
+                with self.using_store() as store:
+                    entry = _Cached(*load(store), time.monotonic() + _CACHE_SECONDS)
+                    with self._cache_lock, suppress(ValueError):  # Too large to keep.
+                        self._cache[key] = entry
+            except UnavailableError:
+                if entry is None:  # Or else the last known one serves.
+                    raise
+        return entry.value
 
     def tidy(self) -> None:
         """Save a snapshot and trim the log, if the log has grown long."""
@@ -149,20 +180,21 @@ class Replica:
 
     def purge(self, *, recount: bool = False) -> None:
         """Empty the log, so that nothing forgotten lingers. Every process then loads afresh."""
-        with self.using_store():
-            self.commit(SHARED, [Change()])
-            if recount:
-                self.counts = self._recount(self.counts.retired)
-            self._save(self.counts, keep=0)
-            self._bell[:] = os.urandom(8)
+        saved = False
+        while not saved:
+            self.commit(SHARED, [Change()])  # The entry that stays must hold no lesson.
+            recounted = self._recount(self.counts.retired) if recount else None
+            with self.using_store():
+                saved = self._save(recounted or self.counts, keep=0)
+        self.commit(SHARED, [Change(stale=EVERYTHING)])
 
-    def _load(self, *, create: bool = True) -> None:
-        language = open_model(self.store, self._language, create=create)
+    def _load(self) -> None:
+        # A store that was flushed is marked again with the language that it had.
+        language = open_model(self.store, self.tokenizer.language, create=True)
+        counts = stored_counts(self.store, lambda: end_of_log(self.store)) or self._recount(0)
+        self.counts, self.tree = counts, self.store.get(TREE) or b""
         if language != self.tokenizer.language:
             self.tokenizer = Tokenizer(language)
-        snapshot = self.store.get("counts")
-        stored = stored_counts(self.store, snapshot, until=end_of_log(self.store))
-        self.counts = stored or self._recount(0)
         with self._cache_lock:
             self._cache.clear()
 
@@ -172,24 +204,26 @@ class Replica:
         counts.position, counts.retired = position, retired
         return counts
 
-    def _replay(self, counts: Counts) -> bool:
-        """Bring counts up to the end of the log. Says whether the store must be opened afresh."""
-        reopen = False
-        for position, change in changes_since(self.store, counts.position):
-            change.apply(counts, position)
-            if change.stale == _SNAPSHOT:
-                counts.saved_at = position.number
-            with self._cache_lock:
-                self._cache.pop(change.stale, None)
-            reopen |= change.stale == EVERYTHING
-        return reopen
+    def _replay(self) -> None:
+        for position, change in changes_since(self.store, self.counts.position):
+            if change.stale == EVERYTHING:
+                raise LogGapError
+            if change.stale == TREE.encode():
+                self.tree = self.store.get(TREE) or b""
+            elif change.stale == _SNAPSHOT:
+                self.counts.saved_at = position.number
+            elif change.stale:
+                with self._cache_lock:
+                    self._cache.pop(change.stale, None)
+            change.apply(self.counts, position)
 
-    def _save(self, counts: Counts, keep: int) -> None:
+    def _save(self, counts: Counts, keep: int) -> bool:
         started = time.monotonic()
         try:
-            if self.store.checkpoint(counts.snapshot(), *counts.position, keep):
+            if saved := self.store.checkpoint(counts.snapshot(), *counts.position, keep):
                 counts.saved_at = counts.position.number
                 self.store.write(SHARED, [Change(stale=_SNAPSHOT).edit()])
         finally:
             # However fast lessons come, snapshots take at most a twentieth of the time.
             self._snapshot_after = started + 20 * (time.monotonic() - started)
+        return saved

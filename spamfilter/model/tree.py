@@ -1,13 +1,15 @@
 """The decision tree over the lessons' features, which is saved in the store."""
 
 import math
+import threading
 import time
+from functools import lru_cache
 from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
-from spamfilter.errors import NotReadyError
+from spamfilter.errors import InputError, NotReadyError, UnavailableError
 from spamfilter.learners import saved
 from spamfilter.learners.drawing import tree_svg
 from spamfilter.learners.rules import rules_of
@@ -15,19 +17,18 @@ from spamfilter.learners.showing import tree_text
 from spamfilter.learners.tree import Condition, Node, Tree
 from spamfilter.learners.trees import CART
 from spamfilter.model.judge import Opinion
-from spamfilter.model.lesson import Lesson, damaged
-from spamfilter.model.log import Change
+from spamfilter.model.lesson import Lesson
+from spamfilter.model.log import TREE, Change
 from spamfilter.model.replica import Replica
 from spamfilter.reading import Message
 from spamfilter.reading.features import FEATURES, features
 from spamfilter.results import Reason, TreeSummary
-from spamfilter.stores import SHARED, Store
-
-TREE = "tree"
+from spamfilter.stores import SHARED
 
 _NAMES = [name for name, _ in FEATURES]
 _MEANINGS = dict(FEATURES)
 _REFIT_SHARE = 0.1
+_fitting = threading.Lock()
 
 
 class Fitted(NamedTuple):
@@ -36,6 +37,7 @@ class Fitted(NamedTuple):
 
 
 def fit(replica: Replica) -> Fitted:
+    replica.catch_up()  # Fails at once if the store hangs.
     lessons = {id: _row(Lesson.decode(record)) for id, record in replica.store.scan(SHARED)}
     rows, labels = [row for row, _ in lessons.values()], [label for _, label in lessons.values()]
     if len(set(labels)) < 2:
@@ -47,33 +49,41 @@ def fit(replica: Replica) -> Fitted:
 
 
 def _row(lesson: Lesson) -> tuple[tuple[int, ...], str]:
-    return lesson.features, lesson.label
+    """A lesson that is older than a feature has 0 for it."""
+    return (lesson.features + (0,) * len(_NAMES))[: len(_NAMES)], lesson.label
 
 
 def save_tree(replica: Replica, encoded: bytes) -> None:
+    replica.tree = encoded  # Serves this process even if the store is full or read-only.
     replica.store.put(TREE, encoded)
     replica.commit(SHARED, [Change(stale=TREE.encode())])
 
 
-def _load(store: Store) -> tuple[Fitted | None, int]:
-    if not (encoded := store.get(TREE)):
-        return None, 1
+@lru_cache(maxsize=4)
+def _decode(encoded: bytes) -> Fitted | None:
+    """A tree that cannot be read is as good as none, since it can be fitted again."""
     try:
         when, model = msgspec.msgpack.decode(encoded, type=tuple[float, bytes])
-    except ValueError as error:
-        raise damaged(error) from None
-    tree = saved.from_json(model)
-    return Fitted(when, tree) if isinstance(tree, Tree) else None, 10 * len(encoded)
+        tree = saved.from_json(model)
+    except (ValueError, InputError):
+        return None
+    return Fitted(when, tree) if isinstance(tree, Tree) else None
 
 
 def current(replica: Replica) -> Fitted:
     """The saved tree. It is fitted first if there is none, or the lessons have grown by a tenth."""
     lessons = replica.current().tokens.lessons
-    if fitted := replica.cached(TREE.encode(), _load):
-        root = fitted.tree.nodes[0]
-        if np.abs(np.subtract(lessons, root.counts)).sum() <= _REFIT_SHARE * root.size:
-            return fitted
-    return fit(replica)
+    with _fitting:
+        if fitted := _decode(replica.tree):
+            root = fitted.tree.nodes[0]
+            if np.abs(np.subtract(lessons, root.counts)).sum() <= _REFIT_SHARE * root.size:
+                return fitted
+        try:
+            return fit(replica)
+        except UnavailableError:
+            if last_known := _decode(replica.tree):
+                return last_known
+            raise
 
 
 def opinion(replica: Replica, message: Message) -> Opinion:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from spamfilter.batches import chunks
 from spamfilter.learners.multinomial import ONE
-from spamfilter.model.counts import Counts
+from spamfilter.model.counts import Counts, Position
 from spamfilter.model.judge import Judge
 from spamfilter.model.lesson import Lesson, oldest_first
 from spamfilter.model.log import Change, all_records, stored_counts
@@ -42,19 +42,19 @@ def _summary(layer: str, id: bytes, lesson: Lesson) -> LessonSummary:
 
 
 def forget_where(replica: Replica, layer: str, matches: Callable[[Lesson], bool]) -> int:
-    changes = [
-        Change(id, record)
-        for id, record in replica.store.scan(layer)
-        if matches(Lesson.decode(record))
-    ]
-    return sum(sum(replica.commit(layer, chunk)) for chunk in chunks(changes, CHUNK))
+    forgotten, missed = 0, True
+    while missed:  # A lesson that another process changed meanwhile is looked at again.
+        records = replica.store.scan(layer)
+        changes = [Change(id, record) for id, record in records if matches(Lesson.decode(record))]
+        made = sum(sum(replica.commit(layer, chunk)) for chunk in chunks(changes, CHUNK))
+        forgotten, missed = forgotten + made, made < len(changes)
+    return forgotten
 
 
 def erase(replica: Replica, user: str) -> int:
     erased = forget_where(replica, SHARED, lambda lesson: lesson.source == user)
-    replica.purge()
     erased += replica.store.erase(user)
-    replica.commit(user, [])
+    replica.purge()
     return erased
 
 
@@ -79,12 +79,14 @@ def rebuild(replica: Replica, judge: Judge) -> int:
 def audit(replica: Replica) -> Audit:
     """Compare what a process would load from the store with a fresh sum of the lessons."""
     store = replica.store
-    for _ in range(5):
-        snapshot = store.get("counts")
+    records: dict[bytes, bytes] = {}
+
+    def read_lessons() -> Position:
+        nonlocal records
         records, position = all_records(store)
-        stored = stored_counts(store, snapshot, until=position)
-        if stored or snapshot == store.get("counts"):  # Or else a new snapshot trimmed the log.
-            break
+        return position
+
+    stored = stored_counts(store, until=read_lessons)
     problems = ["the saved counts are damaged, or do not fit the log"]
     if stored:
         parts = stored.differences(Counts.of(oldest_first(records)))

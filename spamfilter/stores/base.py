@@ -72,6 +72,7 @@ class Store(ABC):
         """Save the value "counts" as of entry `at`, and drop all but `keep` earlier entries.
 
         Does nothing, and returns false, unless that entry is in the log and starts with `stamp`.
+        With a `keep` of 0, the store also wipes what it can of all that was ever deleted.
         """
 
     @abstractmethod

@@ -4,17 +4,20 @@ The shared layer's keys carry one hash tag, so that a script may touch them all 
 A personal layer is a single key, so users spread over the nodes.
 """
 
+import re
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from typing import Any
-from urllib.parse import unquote, urlsplit
+from urllib.parse import urlsplit
 
 import redis
 from redis.backoff import NoBackoff
+from redis.connection import parse_url
 from redis.exceptions import RedisClusterException
 from redis.retry import Retry
+from redis.sentinel import MasterNotFoundError
 
 from spamfilter.errors import SettingsError, UnavailableError
 from spamfilter.results import StoreHealth
@@ -64,6 +67,7 @@ return 1
 """
 _COUNT_REPORT = """
 local tally = redis.call('HINCRBY', KEYS[1], ARGV[1], ARGV[2])
+redis.call('HDEL', KEYS[1], ARGV[1] - 2)
 redis.call('EXPIRE', KEYS[1], 86400)
 return tally
 """
@@ -81,34 +85,42 @@ def _connect(url: str, timeout: float) -> Any:
     scheme, _, kind = scheme.partition("+")
     if kind == "cluster":
         return redis.RedisCluster.from_url(f"{scheme}://{rest}", **options)
-    if kind != "sentinel":
-        return redis.Redis.from_url(url, **options)
+    if kind == "sentinel":
+        return _through_sentinels(url, options | {"ssl": scheme == "rediss"})
+    return redis.Redis.from_url(url, **options)
+
+
+def _through_sentinels(url: str, options: dict[str, Any]) -> Any:
+    """redis+sentinel://[USER:PASSWORD@]HOST[:PORT],…/SERVICE[/DB][?sentinel_password=…]"""
     parts = urlsplit(url)
-    sentinels = [urlsplit(f"//{host}") for host in parts.netloc.rpartition("@")[2].split(",")]
+    login, _, hosts = parts.netloc.rpartition("@")
     service, _, database = parts.path.strip("/").partition("/")
     if not service:
-        raise ValueError("it must end in the name of the Sentinel service")
-    options["ssl"] = scheme == "rediss"
-    login = {"username": unquote(parts.username or ""), "password": unquote(parts.password or "")}
-    addresses = [(sentinel.hostname, sentinel.port or 26379) for sentinel in sentinels]
-    sentinel: Any = redis.Sentinel
-    return sentinel(addresses, sentinel_kwargs=options).master_for(
-        service, db=int(database or 0), **login, **options
+        raise SettingsError("a Sentinel URL names its service: redis+sentinel://HOST,HOST/SERVICE")
+    places = [urlsplit(f"//{host}") for host in hosts.split(",")]
+    options |= parse_url(f"redis://{login}@/{database}?{parts.query}")  # type: ignore[no-untyped-call]
+    own = {name: options.pop(f"sentinel_{name}", None) for name in ("username", "password")}
+    addresses = [(place.hostname, place.port or 26379) for place in places]
+    sentinels: Any = redis.Sentinel
+    return sentinels(addresses, sentinel_kwargs=options | own | {"db": 0}).master_for(
+        service, **options
     )
 
 
 class RedisStore(Store):
     def __init__(self, url: str, prefix: str, timeout: float) -> None:
-        scheme, _, rest = url.partition("://")
-        self.name = f"{scheme}://{rest.rpartition('@')[2].partition('?')[0]}"
+        if re.search(r"://.*[/?#].*@", url):  # Part of a password would pass for the host.
+            raise SettingsError("percent-encode any / ? # or @ in the Redis password or path")
+        self.name = re.sub(r"(?<=://).*@|[?#].*", "", url)
         self._prefix = prefix
         self._log, self._meta, self._users = map(self._key, ("log", "meta", "users"))
         try:
             with self._access():
                 self._redis = _connect(url, timeout)
-        except ValueError:
+                self._redis.exists(self._meta)  # Unknown options show only on connecting.
+        except (ValueError, TypeError):
             # The library's own words may quote a piece of the password.
-            raise SettingsError(f"{self.name} is not a valid Redis URL") from None
+            raise SettingsError(f"the Redis URL {self.name} has a bad port or option") from None
 
     def _key(self, name: str) -> str:
         return f"{{{self._prefix}}}:{name}"
@@ -127,6 +139,8 @@ class RedisStore(Store):
             reason = str(error).partition(" script:")[0]
             if isinstance(error, redis.OutOfMemoryError):
                 reason = f"it is full ({reason})"
+            elif isinstance(error, MasterNotFoundError):  # Its own words list every option.
+                reason = "no Sentinel named a master; check their addresses, password and service"
             raise UnavailableError(f"cannot use the store {self.name}: {reason}") from None
 
     def _call(self, command: str, *arguments: Any) -> Any:
@@ -197,7 +211,9 @@ class RedisStore(Store):
         return StoreHealth("redis", size, not warnings, warnings)
 
     def close(self) -> None:
-        self._call("close")
+        # A Cluster client that was closed outright cannot be used again.
+        is_cluster = isinstance(self._redis, redis.RedisCluster)
+        self._call("disconnect_connection_pools" if is_cluster else "close")
 
 
 def _sync_policy(server: Any) -> dict[str, str]:

@@ -5,7 +5,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +30,11 @@ _SCHEMA = f"""
 """
 _OWNER = "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id"
 _PAGE = 1000
+_HINTS = {
+    sqlite3.SQLITE_IOERR: "; is the disk full?",
+    sqlite3.SQLITE_CORRUPT: "; it is damaged, so restore it from a backup",
+    sqlite3.SQLITE_NOTADB: "; it is damaged, or not a store",
+}
 
 
 class SQLiteStore(Store):
@@ -40,21 +45,38 @@ class SQLiteStore(Store):
         # Writers queue for one lock, so waiting a while is normal and no sign of a fault.
         self._patience = timeout * 5
         self._create = create
+        self._inode: int | None = None
 
-    def _connect(self) -> sqlite3.Connection:
-        file = Path(self.name)
-        if self.name != MEMORY and not file.exists():
-            if not self._create:
+    def _open(self) -> sqlite3.Connection:
+        place, file = MEMORY, Path(self.name)
+        if self.name != MEMORY:
+            if self._create and not file.exists():
+                file.parent.mkdir(0o700, parents=True, exist_ok=True)
+                file.touch(0o600)  # SQLite gives its side files the same mode.
+            if not file.is_file():
                 raise UnavailableError(f"there is no store at {file}")
-            file.parent.mkdir(0o700, parents=True, exist_ok=True)
-            file.touch(0o600)  # SQLite gives its side files the same mode.
-        db = sqlite3.connect(file, self._patience, isolation_level=None, check_same_thread=False)
+            # Beside a read-only file, SQLite would leave read-only side files that block writers.
+            writable = os.access(file, os.W_OK) and os.access(file.resolve().parent, os.W_OK)
+            frozen = not writable and not Path(f"{file.resolve()}-wal").exists()
+            place = f"{file.absolute().as_uri()}?immutable={frozen:d}"
+        self._inode = self._inode_now()
+        return sqlite3.connect(
+            place, self._patience, isolation_level=None, check_same_thread=False, uri=True
+        )
+
+    def _inode_now(self) -> int | None:
+        file = Path(self.name)
+        return file.stat().st_ino if self.name != MEMORY and file.exists() else None
+
+    def _prepare(self, db: sqlite3.Connection) -> None:
         deadline = time.monotonic() + self._patience
         while (found := db.execute(_OWNER).fetchone())[0] != _APPLICATION_ID:
             if any(found):
-                raise UnavailableError(f"{file} is another program's database")
+                raise UnavailableError(f"{self.name} is another program's database")
+            if not self._create:
+                raise UnavailableError(f"there is no store at {self.name}")
             if self.name != MEMORY:
-                file.chmod(0o600)  # The empty file may have been made by hand.
+                Path(self.name).chmod(0o600)  # The empty file may have been made by hand.
             try:
                 db.executescript(_SCHEMA)
             except sqlite3.OperationalError as error:
@@ -62,6 +84,12 @@ class SQLiteStore(Store):
                 if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
                     raise
         db.executescript("PRAGMA synchronous = FULL; PRAGMA secure_delete = ON")
+
+    def _connect(self) -> sqlite3.Connection:
+        with ExitStack() as on_failure:
+            db = on_failure.enter_context(closing(self._open()))
+            self._prepare(db)
+            on_failure.pop_all()
         return db
 
     @contextmanager
@@ -71,11 +99,17 @@ class SQLiteStore(Store):
                 self._connection = self._connection or self._connect()
                 yield self._connection
         except (sqlite3.Error, OSError) as error:
-            raise UnavailableError(f"cannot use the store {self.name}: {error}") from None
+            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            if code == sqlite3.SQLITE_READONLY:
+                self.close()  # Only a new connection would notice that it may write again.
+            reason = f"{error}{_HINTS.get(code, '')}"
+            raise UnavailableError(f"cannot use the store {self.name}: {reason}") from None
 
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
         with self._access() as db, db:
+            if self._inode != self._inode_now():  # SQLite would write on into the lost file.
+                raise UnavailableError(f"{self.name} was removed or replaced while in use; restart")
             db.execute("BEGIN IMMEDIATE")
             yield db
 
@@ -117,13 +151,12 @@ class SQLiteStore(Store):
         with self._transaction() as db:
             db.execute("DELETE FROM users WHERE name = ?", (user,))
             db.execute("DELETE FROM reports WHERE reporter = ?", (user,))
-            erased = db.execute("DELETE FROM lessons WHERE layer = ?", (user,)).rowcount
-        self._rows("PRAGMA wal_checkpoint(TRUNCATE)")  # Old pages linger in the journal.
-        return erased
+            return db.execute("DELETE FROM lessons WHERE layer = ?", (user,)).rowcount
 
     def count_report(self, reporter: str, day: int, more: int) -> int:
         query = "SELECT tally FROM reports WHERE reporter = ? AND day = ?"
         with self._transaction() as db:
+            db.execute("DELETE FROM reports WHERE day < ?", (day - 1,))
             tally = int(self._value(query, reporter, day) or 0) + more
             db.execute("REPLACE INTO reports VALUES (?, ?, ?)", (reporter, day, tally))
         return tally
@@ -139,8 +172,10 @@ class SQLiteStore(Store):
         with self._transaction() as db:
             if not b"".join(self.log(at, 1)).startswith(stamp):
                 return False
-            self.put("counts", counts)
+            db.execute("REPLACE INTO meta VALUES ('counts', ?)", (counts,))
             db.execute("DELETE FROM log WHERE number < ?", (at - keep,))
+        if not keep:
+            self._rows("PRAGMA wal_checkpoint(TRUNCATE)")  # Old pages linger in the journal.
         return True
 
     def get(self, name: str) -> bytes | None:
@@ -149,7 +184,8 @@ class SQLiteStore(Store):
 
     def put(self, name: str, value: bytes, *, replace: bool = True) -> None:
         conflict = "REPLACE" if replace else "IGNORE"
-        self._rows(f"INSERT OR {conflict} INTO meta VALUES (?, ?)", name, value)
+        with self._transaction() as db:
+            db.execute(f"INSERT OR {conflict} INTO meta VALUES (?, ?)", (name, value))
 
     def health(self) -> StoreHealth:
         size = self._value("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")
