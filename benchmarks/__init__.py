@@ -1,0 +1,1 @@
+"""The filter beside Rspamd, Bogofilter and scikit-learn: `python -m benchmarks --help`."""

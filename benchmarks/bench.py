@@ -1,0 +1,128 @@
+"""What every section is given: the corpora, a scratch folder and the options."""
+
+import itertools
+import random
+import re
+import subprocess
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+import click
+import numpy as np
+
+from spamfilter import Content, Example
+from spamfilter.datasets.messages import Item, read_labelled
+
+T = TypeVar("T")
+Corpora = dict[str, list[Example]]
+
+MAIL, TEXT = "spamassassin", "sms"
+"""The corpora that stand for mail and for short text wherever one of each is enough."""
+
+MB = 2**20
+
+_ENVELOPE = b"MIME-Version: 1.0\nContent-Type: text/plain; charset=utf-8\n\n"
+_FROM_LINE = b"From sender@example.net Thu Jan  1 00:00:00 2026\n"
+_MESSAGE_ID = re.compile(rb"^Message-ID:.*\n", re.IGNORECASE | re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Bench:
+    corpora: Corpora
+    scratch: Path
+    quick: bool = False
+    only_us: bool = False
+    cache: str | None = None
+
+    def size(self, full: T, *, quick: T) -> T:
+        return quick if self.quick else full
+
+    @property
+    def seconds(self) -> int:
+        """How long each load lasts."""
+        return self.size(3, quick=1)
+
+    def medians(self, trials: Mapping[str, Callable[[], T]]) -> dict[str, T]:
+        """The trials take turns for three rounds, so that a busy moment favours none of them."""
+        rounds = [[trial() for trial in trials.values()] for _ in range(self.size(3, quick=1))]
+        middles = (sorted(results)[len(results) // 2] for results in zip(*rounds, strict=True))
+        return dict(zip(trials, middles, strict=True))
+
+
+def read_corpora(folder: Path, seed: int | None, limit: int | None) -> Corpora:
+    corpora = {}
+    for path in sorted(folder.glob("*.jsonl.gz")):
+        items = itertools.islice(read_labelled(path), limit)
+        examples = [Example(item.message, item.label) for item in items if isinstance(item, Item)]
+        corpora[path.name.partition(".")[0]] = (
+            examples if seed is None else shuffled(examples, seed)
+        )
+    if not {MAIL, TEXT} <= corpora.keys():
+        raise click.ClickException(f"{folder} must hold {MAIL}.jsonl.gz and {TEXT}.jsonl.gz")
+    return corpora
+
+
+def is_mail(name: str, examples: Sequence[Example]) -> bool:
+    return name == "enron" or isinstance(examples[0].message, bytes)  # Enron's has no headers.
+
+
+def shuffled(items: Sequence[T], seed: int) -> list[T]:
+    return random.Random(seed).sample(items, len(items))
+
+
+def labelled(label: str, examples: Iterable[Example]) -> list[Example]:
+    return [example for example in examples if example.label == label]
+
+
+def percent(flags: Iterable[bool]) -> float:
+    flags = list(flags)
+    return 100 * sum(flags) / len(flags) if flags else np.nan
+
+
+def as_mail(message: Content) -> bytes:
+    """Bare text gets a minimal envelope, and a mail loses any line that an mbox put above it."""
+    if isinstance(message, str):
+        return _ENVELOPE + message.encode() + b"\n"
+    return message.partition(b"\n")[2] if message.startswith(b"From ") else message
+
+
+def distinct_mails(examples: Sequence[Example], seed: int) -> Iterator[Example]:
+    """Endless copies, each with a new Message-ID and ten new words, so the vocabulary grows."""
+    letters = random.Random(seed)
+    mails = [(_MESSAGE_ID.sub(b"", as_mail(message), 1), label) for message, label in examples]
+    for number, (mail, label) in enumerate(itertools.cycle(mails)):
+        words = bytes(letters.choices(b"abcdefghijklmnopqrstuvwxyz", k=70))
+        subject = b"\nSubject: " + b" ".join(re.findall(b".{7}", words))
+        mail = b"Message-ID: <%d.%d@example.net>\n" % (seed, number) + mail
+        yield Example(mail.replace(b"\nSubject:", subject, 1), label)
+
+
+def write_mbox(path: Path, examples: Iterable[Example]) -> Path:
+    with path.open("wb") as mbox:
+        for message, _ in examples:
+            mbox.write(_FROM_LINE + as_mail(message).replace(b"\nFrom ", b"\n>From ") + b"\n\n")
+    return path
+
+
+def write_mboxes(folder: Path, examples: Iterable[Example]) -> tuple[Path, Path]:
+    """One mbox of the spam and one of the ham."""
+    examples = list(examples)
+    spam = write_mbox(folder / "spam.mbox", labelled("spam", examples))
+    return spam, write_mbox(folder / "ham.mbox", labelled("ham", examples))
+
+
+def output_of(*command: object, input: bytes = b"", codes: Sequence[int] = (0,)) -> bytes:
+    done = subprocess.run(list(map(str, command)), input=input, capture_output=True)
+    if done.returncode not in codes:
+        raise click.ClickException(f"{command[0]} failed: {done.stderr.decode()[-500:]}")
+    return done.stdout
+
+
+def timed(work: Callable[..., T], *arguments: object, **options: object) -> tuple[float, T]:
+    """Seconds on the clock, and the result."""
+    start = time.perf_counter()
+    result = work(*arguments, **options)
+    return time.perf_counter() - start, result
