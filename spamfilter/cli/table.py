@@ -6,13 +6,8 @@ from typing import Any
 
 import click
 
-from spamfilter.cli.table_flags import (
-    explain_flag,
-    learning_flags,
-    prepare,
-    reading_flags,
-    source_flags,
-)
+from spamfilter.cli.table_associations import associations, traits
+from spamfilter.cli.table_flags import explain_flag, learning_flags, prepare, reading_flags
 from spamfilter.errors import InputError
 
 _OUTPUT = click.Path(dir_okay=False, writable=True, path_type=Path)
@@ -191,68 +186,5 @@ def rules(simplify: bool, significance: float, explain: bool, **flags: Any) -> N
         click.echo(f"{simple}\n\nTraining error: {error} before, {after} after")
 
 
-@table_command.command()
-@click.option(
-    "--support",
-    default=0.1,
-    show_default=True,
-    help="The least share of rows with all of a rule's traits.",
-)
-@click.option(
-    "--confidence",
-    default=0.8,
-    show_default=True,
-    help="The least share of the time that a rule is right.",
-)
-@click.option("--max-size", default=4, show_default=True, help="The most traits in a rule.")
-@click.option(
-    "--target", metavar="COLUMN", help="Only rules that conclude something about this column."
-)
-@click.option(
-    "--top",
-    type=click.IntRange(0),
-    default=30,
-    show_default=True,
-    help="How many rules to print; 0 for all.",
-)
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON object a rule.")
-@source_flags
-def associations(
-    support: float,
-    confidence: float,
-    max_size: int,
-    target: str | None,
-    top: int,
-    as_json: bool,
-    keep: tuple[str, ...],
-    **flags: Any,
-) -> None:
-    """Find which values go together, by Apriori. The rules with the highest lift come first.
-
-    \b
-    Example:
-      spamfilter table associations weather --support 0.2 --target play
-    """
-    from spamfilter.cli.table_input import Source, notice
-    from spamfilter.learners.associations import apriori, associations_text, traits_of
-    from spamfilter.learners.columns import find_column
-
-    source = Source.open(**flags)
-    table = source.features(keep)
-    traits = traits_of(table, source.weights, support=support)
-    ends = traits
-    if target:
-        name = find_column(target, table)
-        ends = traits_of({name: table[name]}, source.weights, support=support)
-    found = apriori(
-        traits, source.weights, support=support, confidence=confidence, max_size=max_size
-    )
-    found = [rule for rule in found if rule.then in ends]
-    shown = found[: top or None]
-    if not found:
-        notice("No rule is that common and that sure. Lower --support or --confidence.")
-        return
-    lines = (json.dumps(rule._asdict()) for rule in shown)
-    click.echo("\n".join(lines) if as_json else associations_text(shown))
-    if len(shown) < len(found):
-        notice(f"These are {len(shown)} of {len(found)} rules. To see all: --top 0")
+table_command.add_command(associations)
+table_command.add_command(traits)

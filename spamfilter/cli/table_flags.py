@@ -77,11 +77,24 @@ _TUNING = ("max_depth", "min_leaf", "prune", "confidence", "criterion", "leaf_co
 explain_flag = click.option("--explain", is_flag=True, help="Show the working.")
 
 
+def apriori_flags(support: float) -> Flag:
+    def flag(name: str, default: float, text: str, **more: Any) -> Flag:
+        return click.option(name, default=default, show_default=True, help=text, **more)
+
+    return _together(
+        flag("--support", support, "The least share of rows with all of a rule's traits."),
+        flag("--confidence", 0.8, "The least share of the time that a rule is right."),
+        flag("--max-size", 4, "The most traits in a rule."),
+        flag("--top", 30, "How many rules to print; 0 for all.", type=click.IntRange(0)),
+        click.option("--json", "as_json", is_flag=True, help="Print one JSON object a rule."),
+    )
+
+
 def prepare(
     learner: str, target: str | None, keep: tuple[str, ...], **flags: Any
 ) -> tuple[Any, Any]:
     """The learner and the `Examples` that the `learning_flags` flags ask for."""
-    from spamfilter.cli.table_input import Source
+    from spamfilter.cli.table_input import Source, pointing_messages_elsewhere
 
     kind = resolve_name(f"spamfilter.learners.{_LEARNERS[learner]}")
     options = {name: value for name in _TUNING if (value := flags.pop(name)) is not None}
@@ -90,4 +103,6 @@ def prepare(
     for name in options:
         if name not in signature(kind).parameters:
             raise InputError(f"--{name.replace('_', '-')} is not an option of {learner}.")
-    return kind(**options), Source.open(**flags).examples(target, keep)
+    chosen = kind(**options)
+    with pointing_messages_elsewhere(flags["file"]):
+        return chosen, Source.open(**flags).examples(target, keep)

@@ -1,13 +1,18 @@
 """From a file and the `table` commands' flags to the columns that are learned from."""
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import click
 
+from spamfilter.datasets.rows import SAMPLE, Rows
+from spamfilter.datasets.sources import open_source
 from spamfilter.datasets.tables import RawTable, read_table
 from spamfilter.errors import InputError
 from spamfilter.learners.columns import find_column
@@ -18,6 +23,9 @@ from spamfilter_corpora.tables import TABLES, WEIGHTS
 _IDENTIFYING = re.compile(r"(?i:(^|[\W_])(id|no|nr|row|index|name)\.?$)|^#$|[a-z](Id|ID|Name)$")
 _FEW_ROWS = 5
 _MANY_CLASSES = 20
+_SENTENCE_WORDS = 5
+_STRAY_MARKS = " .,;:!?*_'`\""
+_MUCH_COMMONER = 3
 
 
 def notice(text: str) -> None:
@@ -33,6 +41,30 @@ def open_table(file: str, **reading: Any) -> RawTable:
     if file.isalpha() and file not in TABLES and not Path(file).exists():
         raise InputError(f"There is no file {file!r}. The example tables are {', '.join(TABLES)}.")
     return read_table(TABLES[file] if _is_example(file) else file, **reading)
+
+
+@contextmanager
+def pointing_messages_elsewhere(file: str) -> Iterator[None]:
+    """Add the right commands to the error that a file of messages causes."""
+    try:
+        yield
+    except InputError as error:
+        if not _holds_messages(file):
+            raise
+        raise InputError(
+            f"{str(error).rstrip('.')}. If these are messages, use `spamfilter train`, "
+            "`spamfilter compare` or `spamfilter table traits`."
+        ) from None
+
+
+def _holds_messages(file: str) -> bool:
+    """Whether most rows have a sentence in them."""
+    if Path(file).is_file():
+        with suppress(InputError), open_source(file) as source:
+            rows = islice(Rows(source, None), SAMPLE)
+            wordy = [any(len(c.split()) >= _SENTENCE_WORDS for c in row.cells) for row in rows]
+            return sum(wordy) > len(wordy) / 2
+    return False
 
 
 @dataclass
@@ -64,6 +96,15 @@ class Source:
             del source.columns[name]
         return source
 
+    def _notice_slips(self, name: str, cells: list[Any]) -> None:
+        """Marks can have a meaning, so the value is named and not corrected."""
+        counts = Counter(cell for cell in cells if isinstance(cell, str))
+        for cell, count in counts.items():
+            if counts[usual := cell.strip(_STRAY_MARKS)] >= _MUCH_COMMONER * count:
+                where = f"{self.file}:{self.lines[cells.index(cell)]}"
+                notice(f"{where}: {cell!r} in {name!r} is kept apart from {usual!r}. Is it a slip?")
+                return
+
     def _take_weights(self, name: str) -> list[float]:
         weights = self.columns.pop(find_column(name, self.columns))
         for line, weight in zip(self.lines, weights, strict=True):
@@ -80,6 +121,7 @@ class Source:
                 notice(f"Leaving out {name!r}, which holds {kind}. To use it: --keep {name!r}")
             else:
                 features[name] = cells
+                self._notice_slips(name, cells)
         if not features:
             raise InputError(f"{self.file}: no column is left to learn from.")
         return features
@@ -100,6 +142,7 @@ class Source:
             raise InputError(f"{self.file}: a table needs a column of classes and one more.")
         target = find_column(target, self.columns) if target else self._last_column()
         labels = _as_categories(self.columns.pop(target))
+        self._notice_slips(target, labels)
         rows = [row for row, label in enumerate(labels) if label is not None]
         if not rows:
             raise InputError(f"{self.file}: {target!r} is empty. Name the classes with --target.")

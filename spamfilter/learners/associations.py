@@ -2,7 +2,7 @@
 
 from array import array
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby
+from itertools import combinations, groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -61,6 +61,17 @@ def apriori(
                 named = tuple(names[trait] for trait in given)
                 rules.append(Association(named, names[then], both, sure, sure / supports[then,]))
     return sorted(rules, key=lambda r: (-round(r.lift, 9), -round(r.support, 9), len(r.given)))
+
+
+def without_padding(rules: Sequence[Association], gain: float) -> list[Association]:
+    """The rules whose confidence is `gain` above that of each rule with only some of `given`."""
+    known = {(rule.given, rule.then): rule.confidence for rule in rules}
+
+    def best_shorter(rule: Association) -> float:
+        parts = (part for size in range(len(rule.given)) for part in combinations(rule.given, size))
+        return max(known.get((part, rule.then), -np.inf) for part in parts)
+
+    return [rule for rule in rules if rule.confidence >= best_shorter(rule) + gain]
 
 
 def _shares(weights: ArrayLike | None, rows: int) -> Floats:

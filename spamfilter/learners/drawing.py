@@ -9,8 +9,8 @@ from spamfilter.learners.text import printable, width
 from spamfilter.learners.tree import Node, Tree
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#f0e442", "#000")
-_FILLS = (*_COLOURS, "#999")  # The last is for all the rarer classes.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#f0e442", "#000")
+_FILLS = (*COLOURS, "#999")  # The last is for all the rarer classes.
 _INK, _FAINT = "#1a1a1a", "#555"
 _CHAR = 7.3  # The width of a 12-pixel monospace letter.
 _HEIGHT, _ROW, _GAP, _PAD, _MARGIN, _KEY_ROW = 44, 52, 28, 8, 16, 18
@@ -36,7 +36,7 @@ def tree_svg(tree: Tree, *, max_depth: int = 6, max_nodes: int = 80) -> str:
     """
     boxes = _boxes(tree, max_depth, max_nodes)
     counts = tree.nodes[0].counts
-    commonest = sorted(heapq.nlargest(len(_COLOURS), range(len(counts)), key=counts.__getitem__))
+    commonest = sorted(heapq.nlargest(len(COLOURS), range(len(counts)), key=counts.__getitem__))
     key = [printable(str(tree.classes[place])) for place in commonest]
     key += ["other classes"] * (len(counts) > len(key))
     bottom = _lay_out(boxes, top=2 * _MARGIN + _KEY_ROW * len(key))

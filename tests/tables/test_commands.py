@@ -114,6 +114,32 @@ def test_associations():
     assert {rule[-1] for rule in found} == {"play = yes"}
 
 
+def test_traits_of_messages_leave_out_conditions_that_add_nothing(write):
+    kinds = ["spam,wow! see http://a.example $", "ham,wow! see me", "ham,see http://a.example"]
+    write("label,text", *(f"{kind} {n}" for n in range(5) for kind in kinds))
+    rules = map(json.loads, table("traits t.csv --json").stdout.splitlines())
+    assert [(rule["given"], rule["then"], round(rule["lift"])) for rule in rules] == [
+        (["has a currency sign"], "spam", 3),
+        (["has links", "has an exclamation mark"], "spam", 3),
+    ]
+
+
+@pytest.mark.parametrize("last", ["ham,bye", "ham,bye,now,then"])
+def test_a_file_of_messages_is_pointed_to_the_right_commands(write, last):
+    write("v1,v2", *(f"ham,see you at the station at {n}" for n in range(9)), last)
+    with pytest.raises(InputError, match=r"`spamfilter train`, `spamfilter compare`"):
+        table("fit t.csv")
+
+
+def test_stray_punctuation_is_named_but_grades_are_not(write):
+    write("sky,grade,play", *["sunny,A,yes", "rainy,A,no"] * 4, "sunny;,A-,no!")
+    notices = table("fit t.csv --target play").stderr.splitlines()
+    assert [line.split(" is kept")[0] for line in notices] == [
+        "t.csv:10: 'no!' in 'play'",
+        "t.csv:10: 'sunny;' in 'sky'",
+    ]
+
+
 @pytest.mark.parametrize(
     ("arguments", "problem"),
     [
