@@ -1,6 +1,7 @@
 """Settings. A flag beats a `SPAMFILTER_*` variable, which beats the TOML file."""
 
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
@@ -17,7 +18,8 @@ Seconds = Annotated[float, Meta(gt=0, le=3600)]
 DEFAULT_PORT = 8025
 
 _VARIABLE = "SPAMFILTER_"
-_LEFT_TO_PLUGINS = "SPAMFILTER_PLUGIN_"
+# Left to plugins, or set by Kubernetes for a service that is named spamfilter.
+_NOT_OURS = re.compile(r"SPAMFILTER_(PLUGIN_|(\w+_)?(SERVICE_(HOST|PORT)|PORT_\d|PORT=tcp:))")
 _SYSTEM_FILE = Path("/etc/spamfilter/config.toml")
 
 
@@ -34,7 +36,7 @@ class Settings(Struct, frozen=True, kw_only=True):
 
     # How it learns and decides
     language: str | None = None
-    alpha: Annotated[float, Meta(gt=0, le=1000)] = 0.05
+    alpha: Annotated[float, Meta(gt=0, le=1000)] = 0.03
     spam_prior: Probability | None = None
     spam_threshold: Probability = 0.9
     ham_threshold: Probability = 0.2
@@ -68,10 +70,13 @@ def load_settings(config: str | os.PathLike[str] | None = None, **given: Any) ->
     """Gather the settings. Values in `given` come first, unless they are None."""
     given = {name: value for name, value in given.items() if value is not None}
     _refuse_unknown({name: name for name in given})
-    values = _from_file(config) | _from_environment() | given
-    if "store" in given and "url" not in given:
-        values.pop("url", None)  # Naming a store outright means that store, not a server.
-    values["store"] = os.fspath(values.get("store") or os.environ.get("REDIS_URL") or "") or None
+    values: dict[str, Any] = {"store": os.environ.get("REDIS_URL") or None}
+    for layer in _from_file(config), _from_environment(), given:
+        if "store" in layer:
+            values.pop("url", None)  # Naming a store outright means that store, not a server.
+        values |= layer
+    if isinstance(store := values["store"], str | os.PathLike):
+        values["store"] = os.path.expanduser(store) or None  # noqa: PTH111
     try:
         return msgspec.convert(values, Settings, strict=False)
     except msgspec.ValidationError as error:
@@ -83,7 +88,7 @@ def _from_environment() -> dict[str, Any]:
     variables = {
         variable.removeprefix(_VARIABLE).lower(): variable
         for variable, value in os.environ.items()
-        if value and variable.startswith(_VARIABLE) and not variable.startswith(_LEFT_TO_PLUGINS)
+        if value and variable.startswith(_VARIABLE) and not _NOT_OURS.match(f"{variable}={value}")
     }
     variables.pop("config", None)
     _refuse_unknown(variables)

@@ -1,5 +1,6 @@
 """Multinomial Naive Bayes over token ids, learning and unlearning one message at a time."""
 
+from operator import add
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,14 @@ class Evidence(NamedTuple):
     totals: tuple[int, ...]
     lessons: tuple[int, ...]
     vocabulary: int
+
+    def plus(self, other: "Evidence") -> "Evidence":
+        return Evidence(
+            self.rows + other.rows,
+            tuple(map(add, self.totals, other.totals)),
+            tuple(map(add, self.lessons, other.lessons)),
+            max(self.vocabulary, other.vocabulary),
+        )
 
 
 class TokenCounts:

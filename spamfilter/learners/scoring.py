@@ -1,4 +1,4 @@
-"""The default score, and the weight of a lesson. docs/how-it-decides.md gives the reasons."""
+"""The default score, and the weight of a lesson. docs/how-it-decides.md explains each step."""
 
 import math
 
@@ -9,42 +9,76 @@ from spamfilter.learners.multinomial import HAM, ONE, SPAM, WEIGHTED_HAM, WEIGHT
 
 Terms = NDArray[np.float32]
 
+_WEIGHTED_SHARE, _PLAIN_SHARE = 0.9, 4.5
 _WEIGHTED_ALPHA = 1.0
-_PLAIN_SHARE = 3.5
-_AGREEMENT = 0.35
-_MARGIN = 1.3
-_USUAL_TOKENS = 100
+_AGREEMENT = 0.4
+_MARGIN = 1.5
+_USUAL_TOKENS, _LENGTH_POWER, _HEAVIEST = 100, 0.4, 2.0
 
 
 def terms(evidence: Evidence, gains: Terms, alpha: float) -> Terms:
-    """Each token's share of the raw score."""
-    if min(evidence.totals) <= 0:
-        return np.zeros_like(gains)
+    """Each token's share of the raw score: its log ratios of weighted and of plain counts."""
     totals = evidence.totals
+    if min(totals) <= 0:
+        return np.zeros_like(gains)
+    # The classes are scaled to one size, so that the order of teaching cannot tip every verdict.
     plain_scale = math.sqrt(totals[HAM] / totals[SPAM])
     weighted_scale = math.sqrt(totals[WEIGHTED_HAM] / totals[WEIGHTED_SPAM])
-    scale = [[1 / plain_scale], [plain_scale], [1 / weighted_scale / ONE], [weighted_scale / ONE]]
+    scales = 1 / plain_scale, plain_scale, 1 / weighted_scale / ONE, weighted_scale / ONE
     counts = evidence.rows.T.astype(np.float32, order="C")
-    seen = (counts[HAM] + counts[SPAM]) > 0
-    counts *= np.array(scale, np.float32)
-    counts[:2] += alpha
-    counts[2:] += _WEIGHTED_ALPHA
-    plain, weighted = np.log(counts[1::2] / counts[::2])
-    size = float(gains @ gains + (gains * seen) @ gains) / 2
+    seen = np.sign(counts[HAM] + counts[SPAM])
+    counts *= np.array(scales, np.float32)[:, None]
+    counts[:WEIGHTED_HAM] += alpha
+    counts[WEIGHTED_HAM:] += _WEIGHTED_ALPHA
+    plain, weighted = np.log(counts[SPAM::2] / counts[HAM::2])
+    size = float((gains + gains * seen) @ gains) / 2  # A token that is new counts half.
     weighted *= np.abs(plain) * _AGREEMENT + 1
-    return (weighted * (0.8 / size**0.55 * 100**0.05) + plain * (_PLAIN_SHARE / size)) * gains
+    shares: Terms = weighted * (_WEIGHTED_SHARE / math.sqrt(size)) + plain * (_PLAIN_SHARE / size)
+    return shares * gains
+
+
+def personal_terms(own: Evidence, shared: Evidence, kinships: Terms) -> Terms:
+    """What each token adds because it recurs in a user's lessons far more than in everybody's.
+
+    A few lessons cannot outweigh thousands. But what three reported mails have in common, such
+    as a sender or a list, says which kind of mail the user means.
+    """
+    result = np.zeros_like(kinships)
+    recurring = (np.maximum(own.rows[:, HAM], own.rows[:, SPAM]) > 1).nonzero()[0]
+    if len(recurring):
+        lessons = np.array(own.lessons)
+        rates = (shared.rows[recurring, :WEIGHTED_HAM] + 0.5) / (np.array(shared.lessons) + 1)
+        expected = np.maximum(rates[:, :1], rates[:, 1:]) * lessons
+        repeats = np.minimum(np.maximum(own.rows[recurring, :WEIGHTED_HAM] - 1, 0), 3)
+        found = repeats**2 / np.minimum(np.maximum(lessons, 1), 5)
+        ham, spam = np.log(np.maximum((found + 0.1) / (expected + 0.1), 1)).T
+        result[recurring] = (spam - ham) * kinships[recurring]
+    return result
 
 
 def weight(raw: float, spam: bool, evidence: Evidence) -> int:
-    wrong = 0.5
-    if min(evidence.lessons) > 0:
-        wrong = logistic(_MARGIN - (raw if spam else -raw))
-    return max(1, round(ONE * min(2, wrong * (_USUAL_TOKENS / len(evidence.rows)) ** 0.4)))
+    """How much a lesson adds to the weighted counts: more, the more wrong the filter was."""
+    wrong = logistic(_MARGIN - (raw if spam else -raw)) if all(evidence.lessons) else 0.5
+    brevity = (_USUAL_TOKENS / len(evidence.rows)) ** _LENGTH_POWER
+    return max(1, round(ONE * min(_HEAVIEST, wrong * brevity)))
 
 
 def log_odds(raw: float, evidence: Evidence) -> float:
-    return 2 * raw
+    """The raw score leans to the class with more lessons, and from the one with more weight."""
+    weights = evidence.totals[WEIGHTED_SPAM] / evidence.totals[WEIGHTED_HAM]
+    return raw - 0.7 - 1.2 * _imbalance(evidence) + 0.95 * math.log(weights)
+
+
+def caution(evidence: Evidence, short: bool) -> float:
+    """How much more it takes to be called spam while ham is thinly taught."""
+    thinness = 8 / math.sqrt(evidence.lessons[HAM]) + 1.5 * max(0, _imbalance(evidence))
+    return thinness if short else thinness / 10
+
+
+def _imbalance(evidence: Evidence) -> float:
+    return math.log(evidence.lessons[SPAM] / evidence.lessons[HAM])
 
 
 def logistic(score: float) -> float:
-    return 0.5 + 0.5 * math.tanh(score / 2)
+    odds = math.exp(-abs(score))
+    return 1 / (1 + odds) if score >= 0 else odds / (1 + odds)

@@ -8,15 +8,19 @@ from msgspec.structs import replace
 
 from spamfilter.learners import multinomial, scoring
 from spamfilter.learners.multinomial import HAM, SPAM, Evidence
+from spamfilter.learners.scoring import Terms
 from spamfilter.model.counts import LOG_STEPS, Counts, log_scale
 from spamfilter.model.lesson import Lesson
 from spamfilter.model.personal import Layer
 from spamfilter.model.reasons import feature_reasons, token_reasons
 from spamfilter.reading import Message
 from spamfilter.reading.features import features
-from spamfilter.reading.tokens import Ids, Tokenizer, gains
+from spamfilter.reading.tokens import Ids, Tokenizer, gains, kinships
 from spamfilter.results import SPAM_POINTS, Label, Reason, Verdict, VerdictLabel
 from spamfilter.settings import Settings
+
+_SHORT = 400
+"""Characters below which a bare text is a chat message, whose ham is the most varied."""
 
 # Keeps a feature that has never varied in one class from deciding alone.
 _VARIANCE_FLOOR = (0.25 * LOG_STEPS) ** 2
@@ -27,6 +31,8 @@ class Opinion(NamedTuple):
 
     score: float | None
     reasons: Callable[[], list[Reason]] = list
+    caution: float = 0.0
+    """What is added to the spam threshold."""
 
 
 def _logit(probability: float) -> float:
@@ -44,18 +50,20 @@ class Judge:
         self, message: Message, tokenizer: Tokenizer, counts: Counts, layer: Layer | None
     ) -> Opinion:
         ids = tokenizer.tokens(message)
-        evidence = _evidence(ids, counts, layer)
-        terms = scoring.terms(evidence, gains(ids), self._alpha)
-        return Opinion(
-            self._log_odds(float(terms.sum()), evidence),
-            lambda: token_reasons(tokenizer.spellings(message), ids, evidence, terms),
+        evidence, terms = self._terms(ids, counts, layer)
+        return self._opinion(
+            float(terms.sum()), evidence, message.is_mail, len(message.text)
+        )._replace(
+            reasons=lambda: token_reasons(tokenizer.spellings(message), ids, evidence, terms)
         )
 
     def multinomial(
         self, message: Message, tokenizer: Tokenizer, counts: Counts, layer: Layer | None
     ) -> Opinion:
         ids = tokenizer.tokens(message)
-        evidence = _evidence(ids, counts, layer)
+        evidence = counts.evidence(ids)
+        if layer:
+            evidence = evidence.plus(layer.evidence(ids))
         if not all(evidence.lessons):
             return Opinion(None)
         joint = multinomial.log_joint(evidence, self._alpha, self._prior)
@@ -79,19 +87,18 @@ class Judge:
 
     def weighed(self, lesson: Lesson, counts: Counts, layer: Layer | None = None) -> Lesson:
         """The lesson with the weight that it earns against these counts, and their verdict."""
-        ids = lesson.ids
-        evidence = _evidence(ids, counts, layer)
-        raw = float(scoring.terms(evidence, gains(ids), self._alpha).sum())
-        weight = scoring.weight(raw, lesson.spam, evidence)
-        return replace(lesson, weight=weight, before=self._label(self._log_odds(raw, evidence)))
+        evidence, terms = self._terms(lesson.ids, counts, layer)
+        raw = float(terms.sum())
+        before = self._label(self._opinion(raw, evidence, lesson.is_mail, lesson.length))
+        return replace(lesson, weight=scoring.weight(raw, lesson.spam, evidence), before=before)
 
     def verdict(
         self, message: Message, opinion: Opinion, taught: Label | None, *, explain: bool
     ) -> Verdict:
         score = opinion.score or 0.0
-        label = taught or self._label(opinion.score)
+        label = taught or self._label(opinion)
         # Two points for each unit of log-odds, but never on the wrong side of the label.
-        points = round(SPAM_POINTS + 2 * (score - self._spam_from), 1)
+        points = round(SPAM_POINTS + 2 * (score - self._spam_from - opinion.caution), 1)
         if (points >= SPAM_POINTS) != (label == "spam"):
             points = SPAM_POINTS if label == "spam" else 0.0 if taught else SPAM_POINTS - 0.1
         verdict = Verdict(
@@ -105,25 +112,24 @@ class Judge:
         subject = next((f"{v}\n\n" for name, v in message.headers if name == "subject"), "")
         return replace(verdict, reasons=reasons, text=subject + message.text)
 
-    def _log_odds(self, raw: float, evidence: Evidence) -> float | None:
-        return scoring.log_odds(raw, evidence) + self._shift if all(evidence.lessons) else None
+    def _terms(self, ids: Ids, counts: Counts, layer: Layer | None) -> tuple[Evidence, Terms]:
+        shared = counts.evidence(ids)
+        if not (layer and layer.ranks):
+            return shared, scoring.terms(shared, gains(ids), self._alpha)
+        own = layer.evidence(ids)
+        both = shared.plus(own)
+        terms = scoring.terms(both, gains(ids), self._alpha)
+        return both, terms + scoring.personal_terms(own, shared, kinships(ids))
 
-    def _label(self, score: float | None) -> VerdictLabel:
-        if score is None:
+    def _opinion(self, raw: float, evidence: Evidence, is_mail: bool, length: int) -> Opinion:
+        if not all(evidence.lessons):
+            return Opinion(None)
+        caution = scoring.caution(evidence, short=not is_mail and length < _SHORT)
+        return Opinion(scoring.log_odds(raw, evidence) + self._shift, caution=caution)
+
+    def _label(self, opinion: Opinion) -> VerdictLabel:
+        if opinion.score is None:
             return "unsure"
-        return (
-            "spam" if score >= self._spam_from else "ham" if score <= self._ham_up_to else "unsure"
-        )
-
-
-def _evidence(ids: Ids, counts: Counts, layer: Layer | None) -> Evidence:
-    shared = counts.evidence(ids)
-    if layer is None or not layer.ranks:
-        return shared
-    own = layer.evidence(ids)
-    return Evidence(
-        shared.rows + own.rows,
-        tuple(map(sum, zip(shared.totals, own.totals, strict=True))),
-        tuple(map(sum, zip(shared.lessons, own.lessons, strict=True))),
-        max(shared.vocabulary, own.vocabulary),
-    )
+        if opinion.score >= self._spam_from + opinion.caution:
+            return "spam"
+        return "ham" if opinion.score <= self._ham_up_to else "unsure"

@@ -46,6 +46,10 @@ class Lesson(Struct, array_like=True, frozen=True, gc=False):
         return "spam" if self.spam else "ham"
 
     @property
+    def length(self) -> int:
+        return self.features[0]
+
+    @property
     def ids(self) -> Ids:
         try:
             return unpack(self.tokens)

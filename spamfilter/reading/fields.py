@@ -16,25 +16,28 @@ class Field(NamedTuple):
     """How many of the 64 blocks of token ids it has. Part of the store's format."""
     gain: float
     """How much its tokens count in a verdict."""
+    kinship: float = 0.0
+    """How much its tokens say that two messages are of one kind, in a personal layer."""
 
 
 FIELDS = {
-    "body": Field(36, 1.5),
-    "subject": Field(3, 3.0),
-    "sender": Field(2, 1.0),
+    "body": Field(36, 1.5, 0.03),
+    "subject": Field(3, 3.0, 0.6),
+    "sender": Field(2, 1.0, 0.6),
     "recipients": Field(1, 1.5),
-    "message id": Field(2, 1.0),
+    "message id": Field(2, 1.0, 0.3),
     "date": Field(1, 1.0),
     "mailer": Field(1, 1.5),
     "format": Field(1, 1.0),
-    "list": Field(1, 1.0),
+    "list": Field(1, 1.0, 0.6),
     "headers": Field(1, 1.0),
-    "links": Field(3, 0.5),
+    "links": Field(2, 1.5, 0.3),
+    "sender's domain": Field(1, 2.0),
     "attachments": Field(1, 1.0),
     "marks": Field(1, 1.0),
     "length": Field(1, 3.0),
     "shape": Field(1, 1.0),
-    LETTERS: Field(8, 0.8),
+    LETTERS: Field(8, 0.8, 0.3),
 }
 
 # Only what the sender wrote is read. Whatever relays, filters and mailboxes add differs between
@@ -51,13 +54,14 @@ _HEADERS = {
 }
 _FIELD_OF = {header: field for field, names in _HEADERS.items() for header in names.split()}
 
-_BODY_START, _BODY_END, _OPENING, _HEADER, _LINK, _LIST = 5000, 1000, 400, 200, 100, 800
+_BODY_START, _BODY_END, _OPENING, _HEADER, _LIST = 5000, 1000, 400, 200, 500
 MAX_CHARACTERS = 32_000
 """More than all fields together can hold, even where lower case is longer."""
 
 _ZEROS = str.maketrans(digits, "0" * 10)
 _SHAPES = _ZEROS | str.maketrans(ascii_lowercase + ascii_uppercase, "a" * 26 + "A" * 26)
 _REPEATS = re.compile(r"aaa+|AAA+")
+_HOST = re.compile(r"://([\w.:@%-]{1,80})")
 _JOINTS = re.compile("[ -]")
 
 
@@ -69,30 +73,38 @@ def field_texts(message: Message, stem: Callable[[str], str] | None) -> dict[str
     texts = {"body": body.lower(), "length": _roughly(len(message.text))}
     if message.marks:
         texts["marks"] = " ".join(sorted(_JOINTS.sub("_", mark) for mark in message.marks))
-    texts |= _mail_texts(message) if message.is_mail else _spelling_texts(body[:_OPENING])
+    texts |= (
+        _mail_texts(message, texts["body"]) if message.is_mail else _spelling_texts(body[:_OPENING])
+    )
     if stem:
         texts |= {field: stem(texts[field]) for field in ("body", "subject") if field in texts}
     return texts
 
 
-def _mail_texts(message: Message) -> dict[str, str]:
+def _mail_texts(message: Message, body: str) -> dict[str, str]:
     texts: dict[str, str] = {}
     headers: dict[str, str] = {}
     for name, value in message.headers:
         if (field := _FIELD_OF.get(name)) and name not in headers:
-            headers[name] = value = value[:_HEADER].lower()
-            texts[field] = f"{texts[field]} {value}" if field in texts else value
-    if date := headers.get("date"):
-        texts["date"] = date[:-5].translate(_ZEROS) + date[-5:]
-    # How a mail program writes its ids, or a sender their subjects, outlasts any one of them.
-    first = dict(reversed(message.headers))
-    texts["shape"] = _shape(first.get("message-id", "")[:_HEADER].partition("@")[0])
+            headers[name] = value = value[:_HEADER]
+            texts[field] = f"{texts[field]} {value.lower()}" if field in texts else value.lower()
+    if date := texts.get("date"):
+        texts["date"] = date[:-5].translate(_ZEROS) + date[-5:]  # The form and the time zone.
     texts["headers"] = " ".join(headers).replace("-", "_")
-    if message.links:
-        links = " ".join([link[:_LINK] for link in dict.fromkeys(message.links)])
-        texts["links"] = links[:_LIST].lower()
+    # The way that a program writes its ids outlasts any one of them.
+    texts["shape"] = _shape(headers.get("message-id", "").partition("@")[0])
+    if hosts := _HOST.findall(f"{' '.join(message.links).lower()} {body}"):
+        texts["links"] = " ".join(dict.fromkeys(hosts))[:_LIST]
     if message.attachments:
         texts["attachments"] = " ".join(message.attachments)[:_LIST].lower()
+    # Honest senders tend to use one domain throughout.
+    domain = "".join(headers.get("from", "").lower().rpartition("@")[2].split(".")[-2:-1])
+    places = texts | {"body": body, "reply to": headers.get("reply-to", "").lower()}
+    texts["sender's domain"] = " ".join(
+        f"{'in' if domain and domain in places[place] else 'not_in'}_{place.replace(' ', '_')}"
+        for place in ("message id", "body", "links", "recipients", "reply to")
+        if places.get(place)
+    )
     return texts
 
 
@@ -115,7 +127,7 @@ def readable(field: str, token: str) -> str:
     """A token in words, or nothing if it is only a fragment."""
     if "\0" in token or field in (LETTERS, "shape"):
         return ""
-    if field == "marks":
+    if field in ("marks", "sender's domain"):
         return "" if " " in token else token.replace("_", " ")
     if field == "length":
         return f"about {token} characters"

@@ -30,6 +30,7 @@ _BLOCKS = np.array([field.blocks for field in FIELDS.values()])
 _SIZES = (_BLOCKS << BLOCK_BITS).astype(np.uint64)
 _OFFSETS = _SIZES.cumsum() - _SIZES
 _GAINS = np.array([field.gain for field in FIELDS.values()], np.float32).repeat(_BLOCKS)
+_KINSHIPS = np.array([field.kinship for field in FIELDS.values()], np.float32).repeat(_BLOCKS)
 
 _LETTER_RUNS = (1, 2, 5)
 _UNSPACED_RUNS = (3, 4)
@@ -55,8 +56,11 @@ _KINDS = _character_kinds()
 
 
 def gains(ids: Ids) -> NDArray[np.float32]:
-    """How much each token counts in a verdict."""
     return _GAINS.take(ids >> BLOCK_BITS)
+
+
+def kinships(ids: Ids) -> NDArray[np.float32]:
+    return _KINSHIPS.take(ids >> BLOCK_BITS)
 
 
 class Spelling(NamedTuple):
