@@ -19,8 +19,10 @@ TOO_LARGE = f"a request holds at most {MAX_REQUEST_BYTES // 2**20} MiB"
 
 def create_app(filter: SpamFilter | None = None) -> Flask:
     service = Service(filter or SpamFilter())
+    service.filter.close()  # The server may fork now, and each worker needs its own connections.
     app = Flask(__name__, static_folder=None)
-    app.config["MAX_CONTENT_LENGTH"] = MAX_REQUEST_BYTES
+    # Werkzeug cuts a chunked body short at this length in silence; one more byte gives it away.
+    app.config["MAX_CONTENT_LENGTH"] = MAX_REQUEST_BYTES + 1
     app.register_blueprint(pages)
 
     def headers() -> dict[str, str]:
@@ -34,6 +36,8 @@ def create_app(filter: SpamFilter | None = None) -> Flask:
 
     def answer() -> Reply:
         endpoint = ENDPOINTS[request.method.replace("HEAD", "GET"), request.path]
+        if len(request.get_data()) > MAX_REQUEST_BYTES:
+            raise RequestEntityTooLarge
         query = request.query_string.decode(errors="replace")
         return service.answer(endpoint, headers(), query, request.get_data())
 

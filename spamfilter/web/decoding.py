@@ -1,7 +1,7 @@
 """A request's query string and body become one of the types in `schema`."""
 
 import re
-from functools import cache
+from functools import cache, partial
 from itertools import takewhile
 from typing import Any, TypeVar
 from urllib.parse import parse_qsl
@@ -33,51 +33,64 @@ class MediaTypeError(InputError):
 
 
 def decode(kind: type[R], content_type: str, query: str, body: bytes) -> R:
-    """Options may stand in the query string, in a JSON body, or in both."""
+    """Options may stand in the query string, in a JSON body, or in both; the body's prevail."""
     media_type = content_type.partition(";")[0].strip().lower()
     takes_mail = issubclass(kind, schema.Message)
     try:
-        options: dict[str, Any] = dict(parse_qsl(query, keep_blank_values=True)) if query else {}
+        options: dict[str, Any] = {}
+        if query:
+            options.update(parse_qsl(query, keep_blank_values=True, errors="strict"))
         if media_type == MAIL and takes_mail:
             options["mail_base64"] = body
         elif body and media_type != JSON:
             mail = f", or {MAIL} for a raw mail" if takes_mail else ""
             raise MediaTypeError(f"the Content-Type must be {JSON}{mail}")
         elif body:
-            request = _decode_json(kind, body.removeprefix(b"\xef\xbb\xbf"))
-            if not options:
-                return request
-            given = msgspec.convert(options | _required(request), kind, strict=False)
-            return msgspec.structs.replace(request, **{n: getattr(given, n) for n in options})
+            return _decode_mending(kind, options, body.removeprefix(b"\xef\xbb\xbf"))
         return msgspec.convert(options, kind, strict=False)
     except (ValueError, RecursionError) as error:
         raise _refusal(error) from None
 
 
-def _required(request: schema.Request) -> dict[str, Any]:
-    fields = (field.name for field in msgspec.structs.fields(request) if field.required)
-    return {name: [] if name == "messages" else getattr(request, name) for name in fields}
-
-
 def _refusal(error: Exception) -> InputError:
     if isinstance(error, RecursionError):
         return InputError("the JSON is nested too deeply")
-    return InputError("JSON must be UTF-8" if isinstance(error, UnicodeError) else str(error)[:300])
+    if isinstance(error, UnicodeError):
+        return InputError("JSON and query strings must be UTF-8")
+    return InputError(str(error)[:300])
 
 
-def _decode_json(kind: type[R], body: bytes) -> R:
-    read = _decode_batch if issubclass(kind, schema.Batch) else _decode_whole
+def _decode_mending(kind: type[R], options: dict[str, Any], body: bytes) -> R:
     try:
-        return read(kind, body)
+        return _decode_json(kind, options, body)
     except msgspec.ValidationError:
         raise
     except msgspec.DecodeError:
         # Chat clients that cut a text inside an emoji send half of one. The rest is still text.
-        return read(kind, _LONE_SURROGATE.sub(rb"\\ufffd", body.replace(rb"\\", rb"\u005c")))
+        body = _LONE_SURROGATE.sub(rb"\\ufffd", body.replace(rb"\\", rb"\u005c"))
+        return _decode_json(kind, options, body)
 
 
-def _decode_whole(kind: type[R], body: bytes) -> R:
+def _decode_json(kind: type[R], options: dict[str, Any], body: bytes) -> R:
+    if options:
+        typed, raw = _partial_types(kind)
+        parts = msgspec.convert(options, typed, strict=False), msgspec.json.decode(body, type=raw)
+        fields = (field for part in parts for field in msgspec.structs.asdict(part).items())
+        body = msgspec.json.encode({name: value for name, value in fields if value is not None})
+    if issubclass(kind, schema.Batch):
+        return _decode_batch(kind, body)
     return msgspec.json.decode(body, type=kind)
+
+
+@cache
+def _partial_types(kind: type[Any]) -> tuple[Any, Any]:
+    """Types that take any of a request's fields: from a query string, and as unread JSON."""
+    fields = msgspec.structs.fields(kind)
+    define = partial(msgspec.defstruct, kind.__name__, forbid_unknown_fields=True)
+    return (
+        define([(field.name, field.type, None) for field in fields]),
+        define([(field.name, msgspec.Raw, None) for field in fields]),
+    )
 
 
 def _decode_batch(kind: type[R], body: bytes) -> R:
@@ -91,7 +104,7 @@ def _decode_batch(kind: type[R], body: bytes) -> R:
     for item in items:
         try:
             messages.append(item_decoder.decode(item))
-        except ValueError as error:
+        except (ValueError, RecursionError) as error:
             messages.append(_refusal(error))
     return kind(**msgspec.structs.asdict(batch) | {"messages": messages})
 

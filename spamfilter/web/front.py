@@ -6,12 +6,15 @@ all else to Flask. Both ways go through the same `Service`.
 """
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from typing import Any
+from urllib.parse import quote
 
 from a2wsgi import WSGIMiddleware
 
-from spamfilter.errors import InputError, LimitError, SpamFilterError
+from spamfilter.errors import LimitError, SpamFilterError
 from spamfilter.filter import SpamFilter
 from spamfilter.limits import MAX_REQUEST_BYTES
 from spamfilter.web import api
@@ -22,8 +25,16 @@ Event = dict[str, Any]
 Receive = Callable[[], Awaitable[Event]]
 Send = Callable[[Event], Awaitable[None]]
 
+PATIENCE_SECONDS = 10
+"""How long a client may take over its headers, and over its body beyond the time it has earned."""
+
+_SLOWEST_BYTES_A_SECOND = 1024
 _VERDICTS = (api.classify, api.classify_batch)
 _QUICK_BYTES = 256 * 1024
+
+
+class TooSlowError(SpamFilterError):
+    status = 408
 
 
 class Front:
@@ -33,10 +44,11 @@ class Front:
 
     async def __call__(self, scope: Event, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
-            return None
+            return
         endpoint = api.ENDPOINTS.get((scope["method"], scope["path"]))
         if endpoint is None:
             await self._to_flask(scope, b"", send)
+            await _discard(receive)
             return
 
         service = self._service
@@ -46,6 +58,8 @@ class Front:
             body = await _gather(receive, int(headers.get("content-length", 0)))
         except SpamFilterError as error:
             await _send(service.refuse(endpoint, error), send)
+            if not isinstance(error, TooSlowError):
+                await _discard(receive)
             return
 
         query = scope["query_string"].decode(errors="replace")
@@ -65,7 +79,8 @@ class Front:
         framing = b"content-length", b"transfer-encoding"
         headers = [header for header in scope["headers"] if header[0] not in framing]
         headers.append((b"content-length", b"%d" % len(body)))
-        await self._flask(scope | {"headers": headers}, gathered, send)
+        query = quote(scope["query_string"], safe="%&=+").encode()  # The bridge takes only ASCII.
+        await self._flask(scope | {"headers": headers, "query_string": query}, gathered, send)
 
 
 def _tree(query: str, body: bytes) -> bool:
@@ -73,16 +88,25 @@ def _tree(query: str, body: bytes) -> bool:
 
 
 async def _gather(receive: Receive, announced: int) -> bytes:
-    pieces, size = [], 0
+    pieces, size, deadline = [], 0, time.monotonic() + PATIENCE_SECONDS
     while max(size, announced) <= MAX_REQUEST_BYTES:
         event = await receive()
-        if event["type"] != "http.request":
-            raise InputError("the request ended before its body did")
         pieces.append(event.get("body", b""))
         size += len(pieces[-1])
-        if size <= MAX_REQUEST_BYTES and not event.get("more_body"):
+        gone = event["type"] != "http.request"
+        if not gone and size <= MAX_REQUEST_BYTES and not event.get("more_body"):
             return b"".join(pieces)
+        if gone or time.monotonic() > deadline + size / _SLOWEST_BYTES_A_SECOND:
+            raise TooSlowError(f"a body must come at {_SLOWEST_BYTES_A_SECOND} bytes a second")
     raise LimitError(TOO_LARGE)
+
+
+async def _discard(receive: Receive) -> None:
+    """Let a client finish sending, or it would see a broken pipe and not the answer."""
+    with suppress(TimeoutError):
+        async with asyncio.timeout(PATIENCE_SECONDS):
+            while (await receive()).get("more_body"):
+                pass
 
 
 async def _send(reply: Reply, send: Send) -> None:

@@ -1,10 +1,12 @@
 """Runs the service on gunicorn."""
 
 import gc
+import logging
 import os
 import resource
 import shutil
 import socket
+import sys
 import tempfile
 from contextlib import suppress
 from typing import Any
@@ -42,11 +44,21 @@ def address(settings: Settings) -> str:
     if not has_keys and not is_loopback(host):
         raise SettingsError(f"refusing to listen on {bind} with no API key; set SPAMFILTER_API_KEY")
     try:  # Gunicorn would retry for five seconds before it said so.
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        socket.create_server(place, family=family).close()
+        with socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET) as probe:
+            probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            probe.bind(place)
     except OSError as error:
         raise SettingsError(f"cannot listen on {bind}: {error.strerror}") from None
     return f"[{host}]:{number}" if ":" in host else f"{host}:{number}"
+
+
+def _announce(arbiter: Any) -> None:
+    place = str(arbiter.LISTENERS[0]).replace("//0.0.0.0:", "//127.0.0.1:")
+    news = f"The console is at {place} and the API is under /v1."
+    if sys.stderr.isatty():
+        print(news, "Ctrl-C stops the server.", file=sys.stderr)
+    else:
+        logging.getLogger("spamfilter").info(news)
 
 
 class Server(BaseApplication):  # type: ignore[misc]
@@ -60,18 +72,25 @@ class Server(BaseApplication):  # type: ignore[misc]
         super().__init__()
 
     def load_config(self) -> None:
+        from spamfilter.web import worker
+        from spamfilter.web.front import PATIENCE_SECONDS
+
         options = {
             "bind": self._bind,
             "workers": self._filter.settings.workers or min(cores(), 8),
-            "worker_class": "asgi",
+            "worker_class": worker.Worker,
             "asgi_lifespan": "off",
             "preload_app": True,
-            "keepalive": 5,
+            "keepalive": PATIENCE_SECONDS,
+            "limit_request_line": worker.MAX_LINE_BYTES,
+            "limit_request_field_size": worker.MAX_LINE_BYTES,
+            "limit_request_fields": worker.MAX_HEADERS,
             "graceful_timeout": 10,
             "umask": 0o007,
             "forwarded_allow_ips": "",
             "control_socket_disable": True,
             "logger_class": logs.GunicornLogger,
+            "when_ready": _announce,
             "post_worker_init": lambda _: self._filter.follow(),
             "on_exit": lambda _: shutil.rmtree(self._metrics, ignore_errors=True),
         }
@@ -85,6 +104,5 @@ class Server(BaseApplication):  # type: ignore[misc]
             most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
             resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
         front = Front(self._filter)
-        self._filter.close()
         gc.freeze()
         return front

@@ -1,0 +1,160 @@
+"""`spamfilter serve` as a process: workers, connections, shutdown, metrics and logs."""
+
+import json
+import select
+import signal
+from contextlib import ExitStack
+
+import pytest
+from prometheus_client.parser import text_string_to_metric_families
+
+from spamfilter import SpamFilter
+from spamfilter.limits import MAX_REQUEST_BYTES
+from spamfilter.web.front import PATIENCE_SECONDS
+from tests.support import Server, listening, run, wait_for
+from tests.web.calls import AS_MAIL, MAIL, answer_on, call, head, opened
+
+KEY = {"Authorization": "Bearer s3cret"}
+
+
+@pytest.fixture(scope="module")
+def served(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("served") / "model.db", access_log=True) as server:
+        yield server
+
+
+def log_of(server):
+    return [json.loads(line) for line in server.log.splitlines()]
+
+
+def on_each_worker(server, stack):
+    """Open connections until each of the two workers holds one, as the access log tells."""
+    held = {}
+
+    def probes():
+        return [line["pid"] for line in log_of(server) if line.get("path") == "/healthz"]
+
+    def try_some():
+        for connection in [stack.enter_context(opened(server)) for _ in range(8)]:
+            connection.sendall(b"GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n")
+            answer_on(connection)
+            held[probes()[-1]] = connection
+        return len(held) == 2
+
+    wait_for(try_some)
+    return list(held.values())
+
+
+def sample(server, name, **labels):
+    families = text_string_to_metric_families(call(server, "/metrics").body.decode())
+    samples = (sample for family in families for sample in family.samples)
+    return sum(s.value for s in samples if s.name == name and labels.items() <= s.labels.items())
+
+
+def test_every_worker_reflects_a_lesson_at_once_and_metrics_add_up(served):
+    verdicts = sample(served, "spamfilter_verdicts_total", label="spam")
+    with ExitStack() as stack:
+        workers = on_each_worker(served, stack)
+        for number in range(20):
+            mail = MAIL + b"offer %d" % number
+            teacher, other = workers[number % 2], workers[1 - number % 2]
+            teacher.sendall(head(len(mail), path=b"/v1/train?label=spam") + mail)
+            assert answer_on(teacher).json["result"] == "learned"
+            other.sendall(head(len(mail)) + mail)
+            assert answer_on(other).json["taught"]
+    assert sample(served, "spamfilter_verdicts_total", label="spam") == verdicts + 20
+    assert sample(served, "spamfilter_feedback_total", result="learned") == 20
+    assert sample(served, "spamfilter_request_seconds_count", path="/v1/train") == 20
+    assert sample(served, "spamfilter_lessons", label="spam") == 20
+
+
+@pytest.mark.parametrize("headers", [[], [b"Expect: 100-continue"]])
+def test_too_large_a_request_is_refused_before_its_body(served, headers):
+    with opened(served, head(MAX_REQUEST_BYTES + 1, *headers)) as connection:
+        assert connection.recv(12, 2) == b"HTTP/1.1 413"  # A peek: no "100 Continue" came first.
+        assert "100 MiB" in answer_on(connection).problem(413)
+
+
+def test_a_client_that_asks_is_told_to_continue(served):
+    with opened(served, head(len(MAIL), b"Expect: 100-continue")) as connection:
+        assert connection.recv(100).startswith(b"HTTP/1.1 100")
+        connection.sendall(MAIL)
+        assert answer_on(connection).status == 200
+
+
+def test_limits_on_the_url_and_headers_are_named(served):
+    assert "8190 bytes" in call(served, "/v1/stats?user=" + "a" * 9000).problem(414)
+    assert "8190 bytes" in call(served, "/v1/stats", None, {"X": "a" * 9000}).problem(431)
+    many = {f"X-{number}": "a" for number in range(101)}
+    assert "100 headers" in call(served, "/v1/stats", None, many).problem(431)
+
+
+def test_slow_and_idle_clients_starve_nobody_and_are_dropped(served):
+    with ExitStack() as stack:
+        starts = [b"", b"POST /v1/classify HTTP/1.1\r\nHost: loc", head(0)] * 50
+        idle = [stack.enter_context(opened(served, start)) for start in starts]
+        slow = stack.enter_context(opened(served, head(10_000)))
+        assert call(served, "/v1/classify", MAIL, AS_MAIL).status == 200
+        assert call(served, "/v1/stats").status == 200
+        assert not select.select([slow, idle[0], idle[1]], [], [], 0)[0]
+
+        for _ in range(6 * PATIENCE_SECONDS):
+            if select.select([slow], [], [], 0.5)[0]:
+                break
+            slow.sendall(b"x")
+        assert "bytes a second" in answer_on(slow).problem(408)
+        for connection in idle:
+            while connection.recv(1000):  # This times out unless the server hangs up.
+                pass
+
+
+def test_a_shutdown_finishes_requests_in_flight(tmp_path):
+    with Server(tmp_path / "model.db", workers=1) as server, opened(server) as idle:
+        start = head(len(MAIL), b"Expect: 100-continue", path=b"/v1/train?label=spam")
+        with opened(server, start) as busy:
+            busy.recv(100)
+            server.process.send_signal(signal.SIGTERM)
+            wait_for(lambda: not listening(server.port))
+            idle.settimeout(PATIENCE_SECONDS / 2)
+            assert idle.recv(1) == b""
+            busy.sendall(MAIL)
+            assert answer_on(busy).json["result"] == "learned"
+        assert server.process.wait(30) == 0
+        assert {line["level"] for line in log_of(server)} == {"info"}
+    with SpamFilter(server.store) as filter:
+        assert filter.stats().spam == 1
+
+
+def test_logs_are_json_without_text_or_secrets(tmp_path, redis_server):
+    store = redis_server.url.replace("//", "//default:s3cret@")
+    with Server(store, workers=1, api_key="s3cret", access_log=True) as server:
+        text = {"text": "private words", "label": "ham", "user": "private"}
+        assert call(server, "/v1/train", text, KEY).status == 200
+        assert call(server, "/v1/classify?text=private", b"private {", KEY).status == 400
+        assert call(server, "/private?private", None, {"Authorization": "s3cret2"}).status == 404
+        redis_server.kill()
+        assert "s3cret" not in call(server, "/v1/train", text, KEY).problem(503)
+        assert [line["status"] for line in log_of(server) if "status" in line] == [200, 400, 503]
+        assert "private" not in server.log and "s3cret" not in server.log
+
+
+def test_it_says_where_the_console_is(served):
+    wait_for(lambda: f"console is at {served.url}" in served.log)
+
+
+def test_a_port_in_use_is_one_line(served, tmp_path):
+    done = run("serve", "--bind", served.port, "--store", tmp_path / "new.db", check=False)
+    assert (
+        done.stderr == f"Error: cannot listen on 127.0.0.1:{served.port}: Address already in use\n"
+    )
+
+
+def test_the_starter_is_only_for_an_empty_store(tmp_path):
+    with Server(tmp_path / "model.db", "--starter", workers=1) as server:
+        assert call(server, "/v1/stats").json["ready"]
+        call(server, "/v1/train", {"text": "my own", "label": "ham"})
+        run("forget", "--source", "starter", "--url", server.url)
+        server.kill()
+        wait_for(lambda: not listening(server.port))
+        stats = call(server.start(), "/v1/stats").json
+        assert (stats["spam"], stats["ham"]) == (0, 1)
