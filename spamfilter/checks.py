@@ -1,11 +1,12 @@
 """Checks on what callers pass to the filter."""
 
+import math
 import re
 from typing import get_args
 
 from spamfilter.errors import InputError, LimitError
-from spamfilter.limits import MAX_MESSAGE_BYTES, MAX_NAME_LENGTH
-from spamfilter.results import Content
+from spamfilter.limits import MAX_LISTED, MAX_MESSAGE_BYTES, MAX_NAME_LENGTH
+from spamfilter.results import Content, Label, ModelName
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _ID = re.compile("[0-9a-f]{32}")
@@ -42,3 +43,22 @@ def checked_id(id: object) -> bytes:
 def check_choice(role: str, value: object, choices: object) -> None:
     if value not in get_args(choices):
         raise InputError(f"`{role}` must be one of {', '.join(get_args(choices))}")
+
+
+def check_options(**options: object) -> None:
+    """Check a call's keyword arguments, each by its name."""
+    for role, value in options.items():
+        if role in ("user", "source", "reporter"):
+            checked_name(role, value)
+        elif role in ("label", "model"):
+            check_choice(role, value, Label if role == "label" else ModelName)
+        elif role == "id" and value is not None:
+            checked_id(value)
+        elif role == "limit" and not (type(value) is int and 1 <= value <= MAX_LISTED):
+            raise InputError(f"`limit` must be a whole number from 1 to {MAX_LISTED}")
+        elif role == "since" and not (value is None or _is_finite(value)):
+            raise InputError("`since` must be a Unix time")
+
+
+def _is_finite(value: object) -> bool:
+    return isinstance(value, int | float) and abs(value) < math.inf

@@ -1,12 +1,13 @@
 """The filter's calls, over HTTP. Imports little, since a pipe starts it for every mail."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any, TypeVar
 
 import msgspec
 
-from spamfilter.batches import CHUNK_BYTES, run_batch, sized_chunks
-from spamfilter.checks import checked_message
+from spamfilter.batches import CHUNK_BYTES, attempt, run_batch, sized_chunks
+from spamfilter.checks import check_options, checked_message
 from spamfilter.interface import Filter
 from spamfilter.limits import MAX_BATCH
 from spamfilter.results import (
@@ -48,7 +49,9 @@ class Client(Filter):
         model: ModelName = "default",
         explain: bool = False,
     ) -> Verdict:
-        return self._send("classify", Verdict, message, **_judging(user, model, explain))
+        return self._send(
+            "classify", Verdict, message, user=user, model=model, explain=bool(explain)
+        )
 
     def classify_batch(
         self,
@@ -58,7 +61,7 @@ class Client(Filter):
         model: ModelName = "default",
         explain: bool = False,
     ) -> list[Verdict | Failure]:
-        options = _judging(user, model, explain)
+        options = {"user": user, "model": model, "explain": bool(explain)}
         return run_batch(
             messages, _item, lambda items: self._batch("classify", Verdict, items, options)
         )
@@ -85,7 +88,7 @@ class Client(Filter):
         options = {"user": user, "source": source}
         return run_batch(
             examples,
-            lambda example: _item(example[0]) | {"label": example[1]},
+            lambda example: _item(example[0], label=example[1]),
             lambda items: self._batch("train", Receipt, items, options),
         )
 
@@ -105,7 +108,7 @@ class Client(Filter):
         return self._count("forget/all", source=source, since=since, user=user)
 
     def erase(self, user: str) -> int:
-        return self._count("erase", user=user)
+        return self._count("erase", user=user or "")
 
     def lessons(self, *, user: str | None = None, limit: int = 50) -> list[LessonSummary]:
         reply = dict[str, list[LessonSummary]]
@@ -141,12 +144,13 @@ class Client(Filter):
     def _batch(
         self, path: str, kind: type[T], items: list[dict[str, Any]], options: dict[str, Any]
     ) -> list[T | Failure]:
+        check_options(**options)
         results: list[T | Failure] = []
         for part in sized_chunks(items, MAX_BATCH, _length):
             if len(mail := part[0].get("mail_base64", b"")) > CHUNK_BYTES:
                 # In base64 a large mail might pass the limit that it keeps as it is.
-                label = part[0].get("label")
-                results.append(self._send(path, kind, mail, label=label, **options))
+                del part[0]["mail_base64"]
+                results.append(attempt(partial(self._send, path, kind, **part[0], **options), mail))
                 continue
             body = options | {"messages": part}
             reply = self._wire.call("POST", f"{path}/batch", dict[str, list[dict[str, Any]]], body)
@@ -156,17 +160,10 @@ class Client(Filter):
         return results
 
 
-def _judging(user: str | None, model: ModelName, explain: bool) -> dict[str, Any]:
-    return {
-        "user": user,
-        "model": None if model == "default" else model,
-        "explain": explain or None,
-    }
-
-
-def _item(message: Content) -> dict[str, Any]:
+def _item(message: Content, **options: object) -> dict[str, Any]:
     message = checked_message(message)
-    return {"mail_base64" if isinstance(message, bytes) else "text": message}
+    check_options(**options)
+    return options | {"mail_base64" if isinstance(message, bytes) else "text": message}
 
 
 def _length(item: dict[str, Any]) -> int:

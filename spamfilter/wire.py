@@ -2,12 +2,14 @@
 
 from contextlib import suppress
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
+from ssl import SSLEOFError
 from typing import Any, TypeVar
 from urllib.parse import urlencode, urlsplit
 
 import msgspec
 
 from spamfilter import errors
+from spamfilter.checks import check_options
 from spamfilter.results import Problem
 from spamfilter.settings import DEFAULT_PORT, Settings
 
@@ -50,19 +52,17 @@ class Wire:
         *,
         long: bool = False,
     ) -> T:
-        options = {name: value for name, value in options.items() if value is not None}
-        try:
-            if mail is None and method == "POST":
-                body, kind = msgspec.json.encode(options), b"application/json"
-            else:
-                body, kind = mail or b"", b"message/rfc822"
-                path += f"?{urlencode(options)}" if options else ""
-        except (TypeError, UnicodeError) as error:
-            raise errors.InputError(f"cannot send these options: {error}") from None
+        check_options(**options)
+        options = {name: value for name, value in options.items() if _tells(name, value)}
+        if mail is None and method == "POST":
+            body, kind = msgspec.json.encode(options), b"application/json"
+        else:
+            body, kind = mail or b"", b"message/rfc822"
+            path += f"?{urlencode(options)}" if options else ""
         timeout = max(self._timeout, _LONG_SECONDS) if long else self._timeout
         try:
             status, answer = self._exchange(method, path, body, kind, timeout)
-        except (OSError, HTTPException) as error:
+        except (OSError, HTTPException, UnicodeError) as error:
             raise errors.UnavailableError(f"no answer from {self._name}: {error}") from None
         try:
             if status == 200:
@@ -91,7 +91,7 @@ class Wire:
             answer = response.status, response.read()
         except BaseException as error:
             connection.close()
-            if kept and isinstance(error, ConnectionError):  # It was closed while it lay idle.
+            if kept and isinstance(error, ConnectionError | SSLEOFError):  # Closed as it lay idle.
                 return self._exchange(method, path, body, kind, timeout)
             raise
         self._idle.append(connection)
@@ -100,3 +100,8 @@ class Wire:
     def close(self) -> None:
         while self._idle:
             self._idle.pop().close()
+
+
+def _tells(name: str, value: object) -> bool:
+    """Defaults stay at home, so that the usual call has no query string to parse."""
+    return value is not None and (name, value) not in (("model", "default"), ("explain", False))
