@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from spamfilter.errors import SpamFilterError
+from spamfilter.learners.text import printable
 
 _BUILT_IN = {
     "serve": "serve",
@@ -41,15 +42,35 @@ class _Commands(click.Group):
             target = f"spamfilter.cli.{_BUILT_IN[cmd_name]}:{cmd_name}_command"
         else:
             target = _plugin_commands().get(cmd_name, "")
-        return resolve_name(target) if target else None
+        try:
+            return resolve_name(target) if target else None
+        except Exception as error:  # One broken plugin must not take the other commands with it.
+            return _broken(cmd_name, f"The command {cmd_name} did not load: {error!r}")
 
     def invoke(self, ctx: click.Context) -> Any:
+        """Run a command. Any error that is not a bug comes out as one line."""
         try:
             return super().invoke(ctx)
-        except BrokenPipeError:
+        except (BrokenPipeError, click.exceptions.NoArgsIsHelpError):
             raise  # Click ends quietly when the reader of our output has gone.
+        except click.UsageError as error:
+            words = " ".join(error.format_message().split())
+            hint = f" (see {(error.ctx or ctx).command_path} --help)"
+            failure = click.ClickException(printable(words) + hint)
+            failure.exit_code = error.exit_code  # type: ignore[misc]
+            raise failure from None
         except (SpamFilterError, OSError) as error:
-            raise click.ClickException(str(error)) from None
+            file = getattr(error, "filename", None)
+            words = f"{file}: {error.args[-1]}" if file else str(error)
+            raise click.ClickException(printable(words)) from None
+
+
+def _broken(name: str, problem: str) -> click.Command:
+    def fail(arguments: tuple[str, ...]) -> None:
+        raise SpamFilterError(problem)
+
+    command = click.command(name, help=problem, context_settings={"ignore_unknown_options": True})
+    return command(click.argument("arguments", nargs=-1)(fail))
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -1,9 +1,10 @@
 """What the commands that read messages have in common: options, progress and bad rows."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import wraps
 from itertools import chain
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
@@ -41,10 +42,27 @@ def with_layout(command: Callable[..., Any]) -> Callable[..., Any]:
     return run
 
 
-def messages_in(paths: Iterable[str], layout: Layout) -> Iterator[Item | BadItem]:
+def messages_in(paths: Sequence[str], layout: Layout) -> Iterator[Item | BadItem]:
+    """The messages in files and folders. A mistyped path is refused before any is read."""
+    for path in paths:
+        if path != "-":
+            Path(path).stat()
+    return chain.from_iterable(_messages_at(path, layout) for path in paths)
+
+
+def _messages_at(path: str, layout: Layout) -> Iterator[Item | BadItem]:
     from spamfilter.datasets.messages import read_messages
 
-    return chain.from_iterable(read_messages(path, layout) for path in paths)
+    items = read_messages(path, layout)
+    if first := next(items, None):
+        yield from chain([first], items)
+    else:
+        _tell(path, "there are no messages in it")
+
+
+def _tell(where: str, problem: str) -> None:
+    over_progress_bar = "\r\x1b[K" * sys.stderr.isatty()
+    click.echo(over_progress_bar + printable(f"{where}: {problem}"), err=True)
 
 
 def labelled_in(corpus: str, layout: Layout) -> Iterator[Item | BadItem]:
@@ -88,7 +106,7 @@ class Run:
 
     def complain(self, where: str, problem: str) -> None:
         self._bad += 1
-        click.echo("\r" * self._progress + printable(f"{where}: {problem}"), err=True)
+        _tell(where, problem)
 
     def finish(self) -> None:
         if self._bad:

@@ -4,12 +4,24 @@ import re
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from datetime import datetime
-from itertools import chain
+from itertools import chain, islice
+from pathlib import Path
 
 import click
 
-from spamfilter import Client, Example, Filter, Label, Receipt, Settings, connect
+from spamfilter import (
+    Client,
+    Example,
+    Filter,
+    InputError,
+    Label,
+    Receipt,
+    Settings,
+    SettingsError,
+    connect,
+)
 from spamfilter.batches import attempt
 from spamfilter.cli.inputs import Run, labelled_in, messages_in, user_option, with_layout
 from spamfilter.commands import with_settings
@@ -22,7 +34,35 @@ attached_option = click.option(
 )
 
 
-@click.command("train")
+class _TrainCommand(click.Command):
+    """A shell turns `--spam *.eml` into one flag and many files. Each of them gets the flag.
+
+    Only single messages do: in `--spam junk.mbox inbox.mbox`, --ham has likely been left out.
+    """
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        words: list[str] = []
+        for word in args:
+            if (flag := words[-2:-1]) in (["--spam"], ["--ham"]) and _is_one_message(word):
+                words += flag
+            words.append(word)
+        return super().parse_args(ctx, words)
+
+
+def _is_one_message(path: str) -> bool:
+    from spamfilter.datasets.messages import read_messages
+
+    with suppress(InputError, OSError):
+        if Path(path).is_file() and not path.endswith(".mbox"):
+            match list(islice(read_messages(path), 2)):
+                case [Item(message=bytes(), label=None)]:
+                    return True
+                case [item]:
+                    return item.where == path  # Not a row of a table.
+    return False
+
+
+@click.command("train", cls=_TrainCommand)
 @click.argument("labelled", nargs=-1, metavar="[LABELLED_FILE]...")
 @click.option("--spam", multiple=True, metavar="PATH", help="Messages that are all spam.")
 @click.option("--ham", multiple=True, metavar="PATH", help="Messages that are all ham.")
@@ -67,6 +107,9 @@ def train_command(
     items = started(chain(folders, *files))
     run, results = Run(), Counter[str]()
     with connect(settings, create=True) as filter:
+        # A server has a language of its own, which this command cannot change.
+        if settings.url and settings.language and settings.language != filter.stats().language:
+            raise SettingsError(f"the server's model does not use language {settings.language}")
         try:
             chunks = run.chunks(_unwrapped(items) if attached else items)
             for receipt in _teach(filter, run, chunks, user, source):
@@ -75,6 +118,8 @@ def train_command(
             if results:
                 click.echo(_summary(results, "learned", "relabelled", "unchanged"))
     run.finish()
+    if not results:
+        raise InputError("nothing was taught")
 
 
 def _teach(
@@ -134,11 +179,14 @@ def _moment(_: click.Context, __: click.Parameter, value: str | None) -> float |
         return None
     if ago := re.fullmatch(r"(\d{1,9})([smhdw])", value):
         return time.time() - int(ago[1]) * _SECONDS[ago[2]]
+    # Fewer digits are a year or a date, and as a Unix time would forget everything.
+    if re.fullmatch(r"0|\d{9,10}(\.\d+)?", value):
+        return float(value)
     try:
         return datetime.fromisoformat(value).timestamp()
     except ValueError:
         raise click.BadParameter(
-            "expected a time like 2027-01-31T09:00, or 90m, 6h or 2d"
+            "expected a time like 2027-01-31T09:00, a Unix time in seconds, or 90m, 6h or 2d"
         ) from None
 
 
@@ -148,7 +196,10 @@ def _moment(_: click.Context, __: click.Parameter, value: str | None) -> float |
 @click.option("--id", "ids", multiple=True, metavar="ID", help="A message's id.")
 @click.option("--source", metavar="NAME", help="All that this source or reporter taught.")
 @click.option(
-    "--since", metavar="TIME", callback=_moment, help="All since a date, or 6h or 2d ago."
+    "--since",
+    metavar="TIME",
+    callback=_moment,
+    help="All since a date, a Unix time, or 6h or 2d ago.",
 )
 @attached_option
 @user_option
