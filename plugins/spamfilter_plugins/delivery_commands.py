@@ -87,8 +87,9 @@ def milter(settings: Settings, address: str, reject_above: float | None) -> None
       spamfilter milter --url http://127.0.0.1:8025
       postconf smtpd_milters=inet:127.0.0.1:8894 milter_default_action=accept
     """
-    from spamfilter_plugins.listener import TimedGate, listen
+    from spamfilter_plugins.listener import listen
     from spamfilter_plugins.milter import Milter
+    from spamfilter_plugins.timed_gate import TimedGate
 
     _start_log()
     gate = TimedGate(settings)
@@ -109,8 +110,9 @@ def spamd(settings: Settings, address: str, allow_tell: bool, personal: bool) ->
       spamfilter spamd --url http://127.0.0.1:8025 --bind 127.0.0.1:1783
       spamc -p 1783 -c < mail.eml
     """
-    from spamfilter_plugins.listener import TimedGate, listen
+    from spamfilter_plugins.listener import listen
     from spamfilter_plugins.spamd import Spamd
+    from spamfilter_plugins.timed_gate import TimedGate
 
     _start_log()
     gate = TimedGate(settings)

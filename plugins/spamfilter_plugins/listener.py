@@ -1,55 +1,22 @@
-"""What the milter and spamd share: the socket, its limits, and a filter that cannot hold mail."""
+"""What the milter and spamd share: the socket, its limits, and the worker processes."""
 
 import asyncio
 import os
 import signal
 import socket
 from collections.abc import Awaitable, Callable
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import TypeVar
 
 import uvloop
 
-from spamfilter import InputError, Settings, SettingsError, SpamFilterError
-from spamfilter_plugins.gate import Gate, Judgement, log, log_unjudged
+from spamfilter import InputError, SettingsError, SpamFilterError
+from spamfilter_plugins.gate import log
+from spamfilter_plugins.timed_gate import TimedGate
 
 MAX_CONNECTIONS = 500
-_THREADS = 8
 _GRACE_SECONDS = 2
 
-T = TypeVar("T")
 Conversation = Callable[[asyncio.StreamReader, asyncio.StreamWriter], Awaitable[None]]
-
-
-class TimedGate(Gate):
-    """Calls the filter on other threads, and waits no longer than the `timeout` setting."""
-
-    def __init__(self, settings: Settings) -> None:
-        super().__init__(settings)
-        self._threads = ThreadPoolExecutor(_THREADS)
-        # Calls wait here and not in the pool's queue, where a hung store would pile up their mails.
-        self._free = asyncio.Semaphore(_THREADS)
-
-    async def call(self, job: Callable[[], T]) -> T:
-        loop = asyncio.get_running_loop()
-
-        def run() -> T:
-            try:
-                return job()
-            finally:
-                loop.call_soon_threadsafe(self._free.release)
-
-        async with asyncio.timeout(self.settings.timeout):
-            await self._free.acquire()
-            return await asyncio.shield(loop.run_in_executor(self._threads, run))
-
-    async def judge_in_time(self, raw: bytes, user: str | None) -> Judgement | None:
-        try:
-            return await self.call(lambda: self.judge(raw, user))
-        except TimeoutError as error:
-            log_unjudged(error)
-            return None
 
 
 def listen(address: str, gate: TimedGate, converse: Conversation) -> None:
@@ -62,7 +29,12 @@ def listen(address: str, gate: TimedGate, converse: Conversation) -> None:
         except SpamFilterError as error:
             log.warning("mail passes unmarked until the filter can be reached: %s", error)
         log.info("listening on %s", address)
-        _in_processes(workers, lambda lifeline: uvloop.run(_serve(listener, converse, lifeline)))
+
+        def work(lifeline: int) -> None:
+            gate.start()
+            uvloop.run(_serve(listener, converse, lifeline))
+
+        _in_processes(workers, work)
 
 
 def _in_processes(count: int, work: Callable[[int], None]) -> None:
@@ -78,7 +50,6 @@ def _in_processes(count: int, work: Callable[[int], None]) -> None:
                 os._exit(0)
         forks.append(fork)
     work(lifeline)
-    signal.alarm(2 * _GRACE_SECONDS)  # Ends the process if a hung call keeps its thread alive.
     os.close(held_end)
     for fork in forks:
         os.waitpid(fork, 0)

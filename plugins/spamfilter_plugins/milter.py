@@ -13,8 +13,8 @@ from dataclasses import dataclass, field
 
 from spamfilter import MAX_MESSAGE_BYTES, InputError
 from spamfilter_plugins.gate import Judgement
-from spamfilter_plugins.listener import TimedGate
 from spamfilter_plugins.marking import VERDICT_HEADER, shown_points, verdict_headers
+from spamfilter_plugins.timed_gate import TimedGate
 
 MAX_PACKET_BYTES = 4 * 2**20
 MAX_FORGED_HEADERS = 1000  # The MTA searches the mail afresh for each one that we remove.

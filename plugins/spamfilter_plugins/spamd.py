@@ -15,8 +15,8 @@ from spamfilter import (
     SpamFilterError,
 )
 from spamfilter_plugins.gate import Judgement, header_end, log
-from spamfilter_plugins.listener import TimedGate
 from spamfilter_plugins.marking import mark, shown_points
+from spamfilter_plugins.timed_gate import TimedGate
 
 TRANSFER_SECONDS = 30
 MAX_HEADERS = 100

@@ -78,8 +78,8 @@ def test_a_hung_store_holds_neither_mail_nor_shutdown(redis_server):
             request = b"CHECK SPAMC/1.5\r\nUser: %d\r\n\r\n" % number + mail("spam")
             assert b"Spam: False ; 0.0" in spamd.exchange(request)
         spamd.process.terminate()
-        spamd.process.wait(30)
-        wait_for(lambda: not listening(spamd.port))
+        assert spamd.process.wait(30) == 0
+        assert not listening(spamd.port)
 
 
 def test_workers_end_with_the_first():
