@@ -12,7 +12,7 @@ from tests.support import RedisServer, run
 
 
 def tables(bench: Bench) -> Iterator[str]:
-    count, folder = bench.size(60_000, quick=1000), bench.scratch
+    count, folder = bench.size(60_000, quick=300), bench.scratch
     lessons, others = (islice(distinct_mails(bench.corpora[MAIL], seed), count) for seed in (1, 2))
     spam, ham = write_mboxes(folder, lessons)
     inbox = write_mbox(folder / "inbox.mbox", others)

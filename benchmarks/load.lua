@@ -1,5 +1,5 @@
 -- For wrk: post the bodies in a file in turn, with a new number wherever a body has the mark.
--- Arguments: the file, the Content-Type, the mark, how many users to pick from, and a seed.
+-- Arguments: the file, the Content-Type, the mark, how many users to pick from, and the first number.
 
 local bodies, sent, users = {}, 0, 0
 
@@ -17,8 +17,9 @@ function init(arguments)
   for length in file:lines() do
     bodies[#bodies + 1] = split(file:read(tonumber(length)), arguments[3])
   end
-  wrk.headers["Content-Type"], users = arguments[2], tonumber(arguments[4])
-  math.randomseed(tonumber(arguments[5]))
+  wrk.headers["Content-Type"] = arguments[2]
+  users, sent = tonumber(arguments[4]), tonumber(arguments[5])
+  math.randomseed(sent)
 end
 
 function request()

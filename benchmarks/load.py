@@ -51,5 +51,5 @@ def _wrk(bench: Bench, port: int, requests: list[Request], each: int = 1, users:
             *(bodies.name, content_type, _MARK, users, random.getrandbits(30)),
         )
     answered, microseconds, p99, failed = map(float, output.splitlines()[-1].split())
-    assert answered and not failed, output.decode()
+    assert answered and not failed, f"{failed:.0f} of {answered:.0f} requests failed"
     return Load(each * answered / microseconds * 1e6, p99 / 1000, each * answered)

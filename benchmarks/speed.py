@@ -1,6 +1,6 @@
 """Servers with two workers, on Redis with default settings unless a row says SQLite.
 Each is taught a corpus's first 2,000 messages and sent the next 2,000, each made unique, over eight
-connections. The servers take turns, and a figure is the median of three rounds.
+connections. The servers take turns, and the figures are those of the median round of three.
 """
 
 import itertools
