@@ -10,8 +10,11 @@ from spamfilter.results import Content, Failure, Label, LessonSummary, ModelName
 
 T = TypeVar("T")
 
-# The filter itself checks that a name is printable. The pattern tells API clients most of that.
+# These patterns only inform API clients. The filter checks names, and msgspec checks base64.
 _PRINTABLE = Meta(extra_json_schema={"pattern": r"^[^\x00-\x1f\x7f]*$"})
+_BASE64 = Meta(
+    extra_json_schema={"pattern": "^([A-Za-z0-9+/]{4})*([A-Za-z0-9+/]{2}[A-Za-z0-9+/=]=)?$"}
+)
 
 Name = Annotated[str, Meta(min_length=1, max_length=MAX_NAME_LENGTH), _PRINTABLE]
 User = Annotated[Name, Meta(description="Whose personal layer to use.")]
@@ -21,9 +24,7 @@ Reporter = Annotated[
 Source = Annotated[Name, Meta(description="Who or what taught the lesson.")]
 Id = Annotated[str, Meta(pattern="^[0-9a-f]{32}$", description="32 hex digits, from a verdict.")]
 Text = Annotated[str, Meta(description="Bare text, such as a chat message.")]
-Mail = Annotated[
-    bytes, Meta(description="A raw mail, with its headers.", extra_json_schema={"format": "byte"})
-]
+Mail = Annotated[bytes, Meta(description="A raw mail, with its headers."), _BASE64]
 Model = Annotated[ModelName, Meta(description="Which model judges.")]
 Explain = Annotated[bool, Meta(description="Whether to give `reasons` and `text`.")]
 

@@ -13,7 +13,7 @@ export const get = (path, options = {}) => call(`${path}?${new URLSearchParams(o
 export const post = (path, fields) =>
   call(path, "POST", "application/json", JSON.stringify(fields));
 
-/** Post a message, which has either `text` or the bytes of a `mail`. */
+/** Post a message, which has either `text` or a raw `mail`. */
 export const send = (path, { text, mail }, options) =>
   mail
     ? call(`${path}?${new URLSearchParams(options)}`, "POST", "message/rfc822", mail)

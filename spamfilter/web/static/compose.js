@@ -31,20 +31,16 @@ function start(text, newFile = null) {
 async function open(chosen) {
   try {
     // A copy, since the file may be gone by the time it is taught.
-    const copy = new File([await chosen.arrayBuffer()], chosen.name);
-    if (chosen.type === "text/plain") start(await copy.text());
-    else start("", copy);
+    start("", new File([await chosen.arrayBuffer()], chosen.name));
   } catch {
     notify(`Cannot read ${chosen.name}.`);
   }
 }
 
-form.onsubmit = async (event) => {
+form.onsubmit = (event) => {
   event.preventDefault();
   if (!file && !box.value.trim()) return box.focus();
-  if (!isMail.checked) return judge({ text: box.value });
-  const mail = file ?? new Blob([box.value.trimStart()]);
-  judge({ mail, hasSubject: /^subject:/im.test(headersOf(await mail.slice(0, 2 ** 18).text())) });
+  judge(isMail.checked ? { mail: file ?? box.value.trimStart() } : { text: box.value });
 };
 
 box.oninput = () => hold(null);

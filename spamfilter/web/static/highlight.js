@@ -2,7 +2,6 @@
 
 import { el } from "./dom.js";
 
-const MOST_SHOWN = 50_000;
 // A letter of a script that puts spaces between words. In the others a token may start anywhere.
 const LETTER = "[[\\p{L}\\p{N}\\p{M}]--[\\u0e00-\\u109f\\u1780-\\u17ff\\u3040-\\ud7af]]";
 const PIECES = new RegExp(`(${LETTER}+)|(\\s+)|.`, "gv");
@@ -19,9 +18,9 @@ function pattern(token, stemmed) {
 }
 
 /** The verdict's text as nodes. Where reasons overlap, the sum of their weights gives the side. */
-export function highlighted({ text: whole, reasons }, { hasSubject, stemmed }) {
-  const text = whole.slice(0, MOST_SHOWN);
-  const bodyStart = hasSubject ? Math.max(0, text.indexOf("\n\n")) : 0;
+export function highlighted({ text, reasons }, stemmed) {
+  // The filter folds blank space, so the only empty line is the one after a subject.
+  const bodyStart = Math.max(0, text.indexOf("\n\n"));
   const places = { subject: [0, bodyStart], body: [bodyStart, text.length] };
   const weights = new Float64Array(text.length);
   for (const reason of reasons.filter(({ field }) => field in places)) {
@@ -31,9 +30,8 @@ export function highlighted({ text: whole, reasons }, { hasSubject, stemmed }) {
     }
   }
   const sides = Array.from(weights, (weight) => (weight > 0 ? "s" : weight < 0 ? "h" : " "));
-  const nodes = Array.from(sides.join("").matchAll(/s+|h+| +/g), ({ 0: run, index }) => {
+  return Array.from(sides.join("").matchAll(/s+|h+| +/g), ({ 0: run, index }) => {
     const piece = text.slice(index, index + run.length);
     return run[0] === " " ? piece : el(run[0] === "s" ? "mark.spam" : "mark.ham", piece);
   });
-  return whole.length > text.length ? [...nodes, el("p.faint", "… The rest is not shown.")] : nodes;
 }

@@ -18,6 +18,7 @@ const link = (id, ...text) => set(el("a", ...text), { href: `#${id}` });
 const card = (id, ...children) => set(el("section.card", ...children), { id });
 const prose = (text = "") => text.split("`").map((part, i) => (i % 2 ? el("code", part) : part));
 const joined = (items, word) => items.flatMap((item, i) => (i ? [word, item] : [item])).flat();
+const codes = (names) => joined(names.map((name) => el("code", name)), ", ");
 const choices = (shape) => (shape.anyOf ?? shape.oneOf)?.filter(({ type }) => type !== "null");
 
 const linked = new Set();
@@ -45,7 +46,7 @@ function fields({ description, properties, required = [], oneOf, anyOf }) {
       el("td", prose(shape.description ?? choices(shape)?.[0].description)),
     );
   const rule = (options, amount) =>
-    options && el("p", prose(`Give ${amount} of ${options.map((o) => `\`${o.required}\``).join(", ")}.`));
+    options && el("p", `Give ${amount} of `, codes(options.flatMap((o) => o.required)), ".");
   return [
     description && el("p", prose(description)),
     rule(oneOf, "exactly one"),
@@ -57,11 +58,11 @@ function fields({ description, properties, required = [], oneOf, anyOf }) {
 function request({ requestBody, parameters }) {
   if (requestBody) {
     const { "application/json": json, "message/rfc822": mail } = requestBody.content;
-    const options = () => parameters.map(({ name }) => `\`${name}\``).join(", ");
+    const options = () => codes(parameters.map(({ name }) => name));
     return [
       el("h3", "JSON body"),
       ...fields(components.schemas[nameOf(json.schema)]),
-      mail && el("p", prose(`Or a raw mail as \`message/rfc822\`, with ${options()} in the query.`)),
+      mail && el("p", prose("Or a raw mail as `message/rfc822`, with "), options(), " in the query."),
     ];
   }
   if (!parameters?.length) return [];
@@ -73,21 +74,24 @@ function callCard(call) {
   const { 200: answer, ...errors } = call.responses;
   const [[mediaType, { schema }]] = Object.entries(answer.content);
   const role = call.security[0]?.key[0];
+  const needs = role ? ` Needs a key that may ${role}.` : " Needs no key.";
+  const statuses = Object.keys(errors).map((status) => link("errors", status));
   return card(
     call.operationId,
     el("h2", title(call)),
-    el("p", prose(call.summary), el("span.faint", role ? ` The key must allow: ${role}.` : " Needs no key.")),
+    el("p", prose(call.summary), el("span.faint", needs)),
     request(call),
     el(
       "p",
       el("b", "Answers "),
       schema.$ref ? typeOf(schema) : mediaType,
-      el("span.faint", ". Errors: ", joined(Object.keys(errors).map((s) => link("errors", s)), ", ")),
+      el("span.faint", ". Errors: ", joined(statuses, ", ")),
     ),
   );
 }
 
-const title = ({ method, path }) => [el("span.method", method.toUpperCase()), " ", el("code", path)];
+const title = ({ method, path }) =>
+  [el("span.method", method.toUpperCase()), " ", el("code", path)];
 
 const calls = Object.entries(paths).flatMap(([path, methods]) =>
   Object.entries(methods).map(([method, operation]) => ({ path, method, ...operation })),
@@ -112,6 +116,7 @@ const cards = [
 // A type's fields may link to more types, which join the set while it is walked.
 for (const name of linked) cards.push(card(name, el("h2", name), fields(components.schemas[name])));
 
-fill(byId("contents"), calls.map((call) => link(call.operationId, title(call))), link("errors", "Errors"));
+const contents = calls.map((call) => link(call.operationId, title(call)));
+fill(byId("contents"), contents, link("errors", "Errors"));
 fill(byId("reference"), cards);
 byId(location.hash.slice(1))?.scrollIntoView();

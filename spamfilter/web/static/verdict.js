@@ -30,16 +30,16 @@ export async function rejudge() {
   byId("welcome").hidden = Boolean(verdict);
   byId("verdict").hidden = !verdict;
   if (!verdict) return;
-  show("default", verdict, judged);
+  show("default", verdict);
   // The other models come in their own time, since the tree may have to be fitted first.
-  const card = (model) => modelCard(model, model === "default" ? verdict : ask(model), judged);
+  const card = (model) => modelCard(model, model === "default" ? verdict : ask(model));
   fill(byId("models"), Object.keys(MODELS).map(card));
   for (const button of byId("teach").elements) {
     button.onclick = ({ detail: clicks }) => clicks < 2 && teach(judged, verdict, button.value);
   }
 }
 
-function modelCard(model, answer, judged) {
+function modelCard(model, answer) {
   const [name, title] = MODELS[model];
   const card = set(el("button", el("small", name), "…"), { title, value: model, disabled: true });
   card.ariaPressed = model === "default";
@@ -47,25 +47,25 @@ function modelCard(model, answer, judged) {
     (verdict) => {
       const label = el(`b.${verdict.label}`, verdict.label);
       fill(card, el("small", name), label, el("small", `${percent(verdict.probability)} spam`));
-      set(card, { disabled: false, onclick: () => show(model, verdict, judged) });
+      set(card, { disabled: false, onclick: () => show(model, verdict) });
     },
     (error) => fill(set(card, { title: error.message }), el("small", name), "no verdict"),
   );
   return card;
 }
 
-function show(model, verdict, { hasSubject }) {
+function show(model, verdict) {
   for (const card of byId("models").children) card.ariaPressed = card.value === model;
   const label = el(`strong.${verdict.label}`, verdict.label);
-  fill(byId("headline"), label, el("span.faint", caption(model, verdict)));
-  const text = highlighted(verdict, { hasSubject, stemmed: Boolean(stats?.language) });
+  const by = model !== "default" && ` (${MODELS[model][0]} model)`;
+  fill(byId("headline"), label, el("span.faint", caption(verdict), by));
+  const text = highlighted(verdict, Boolean(stats?.language));
   fill(byId("read"), text.length ? text : el("span.faint", "This message has no text."));
   fill(byId("reasons"), verdict.reasons.filter(({ weight }) => weight).map(reasonRow));
 }
 
-function caption(model, { label, probability, taught }) {
-  const by = model === "default" ? "" : ` by the ${MODELS[model][0]} model`;
-  const odds = `${percent(probability)} likely to be spam${by}`;
+function caption({ label, probability, taught }) {
+  const odds = `${percent(probability)} likely to be spam`;
   if (taught) return `as it was taught; the score says ${odds}`;
   return label === "unsure" && !stats?.ready ? "until it has been taught more" : odds;
 }
