@@ -57,7 +57,8 @@ _JUNKED = "(SELECT count(*) FROM copies WHERE mail = mails.mail AND role = 'junk
 _SETTLE = f"UPDATE mails SET kept = {_KEPT}, junked = {_JUNKED}"
 _TO_JUNK = f"({_JUNKED} > junked AND {_KEPT} < kept)"
 _FROM_JUNK = f"({_JUNKED} < junked AND {_KEPT} > kept)"
-_UNREAD_IN_INBOX = f"(folder = '{INBOX}' AND unread)"
+# The plus keeps SQLite from searching by folder, which would scan the inbox once for each mail.
+_UNREAD_IN_INBOX = f"(+folder = '{INBOX}' AND unread)"
 
 
 class Copy(NamedTuple):
