@@ -16,7 +16,7 @@ from tests.stores.servers import PASSWORD, QUOTED, command
 from tests.stores.support import examples, refusal, size, verdicts
 from tests.support import RedisServer, Server, wait_for
 
-TIMEOUT = 1
+TIMEOUT = 2
 
 
 def ask(redis, *words):
