@@ -105,7 +105,7 @@ async def _discard(receive: Receive) -> None:
     """Let a client finish sending, or it would see a broken pipe and not the answer."""
     with suppress(TimeoutError):
         async with asyncio.timeout(PATIENCE_SECONDS):
-            while (await receive()).get("more_body"):
+            while (await asyncio.wait_for(receive(), 1)).get("more_body"):
                 pass
 
 

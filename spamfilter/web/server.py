@@ -9,6 +9,7 @@ import socket
 import sys
 import tempfile
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from gunicorn.app.base import BaseApplication
@@ -36,8 +37,10 @@ def address(settings: Settings) -> str:
         place = parse_address(bind, DEFAULT_PORT)
     except RuntimeError:
         place = None
-    if isinstance(place, str):
-        return bind  # A Unix socket.
+    if isinstance(place, str):  # A Unix socket.
+        if not os.access(Path(place).parent, os.W_OK):
+            raise SettingsError(f"cannot listen on {bind}: its folder is missing or not writable")
+        return bind
     if not isinstance(place, tuple) or not 0 <= place[1] < 2**16:
         raise SettingsError(f"cannot listen on {bind}: expected HOST:PORT or unix:PATH")
     host, number = place

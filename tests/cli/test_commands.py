@@ -196,6 +196,7 @@ def test_evaluate_leaves_the_store_alone(cli):
         ("stats --config absent.toml", 1, "absent.toml"),
         ("serve --bind 0.0.0.0:8025", 1, "SPAMFILTER_API_KEY"),
         ("serve --bind 127.0.0.1:99999", 1, "HOST:PORT"),
+        ("serve --bind unix:absent/socket", 1, "folder"),
         ("serve --workers 0", 1, "workers"),
         ("evaluate - --language klingon", 1, "klingon"),
         ("import absent.gz", 1, "absent.gz"),

@@ -14,9 +14,10 @@ import pytest
 
 from spamfilter import SpamFilter
 from spamfilter.cli import main
+from spamfilter.machine import cores
 from tests.support import ROOT, SPAMFILTER, free_port, run, wait_for
 
-MAILS = 4000
+MAILS = 600 * min(cores(), 16) + 1400  # More than the reader and the workers hold back.
 MBOX = b"".join(
     b"From a Sat Jan  2 12:00:00 2027\nSubject: Offer %d\n\n%s\n\n" % (number, b"Buy it now. " * 30)
     for number in range(MAILS)
