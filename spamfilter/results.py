@@ -12,6 +12,9 @@ VerdictLabel = Literal["spam", "ham", "unsure"]
 Result = Literal["learned", "relabelled", "unchanged", "forgotten", "unknown"]
 ModelName = Literal["default", "multinomial", "gaussian", "tree"]
 
+STARTER = "starter"
+"""The source of the starter messages, which the filter trusts less than a user's own."""
+
 SPAM_POINTS = 5.0
 """The spam threshold on the scale that mail rules and spamd clients expect."""
 

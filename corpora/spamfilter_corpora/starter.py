@@ -6,9 +6,6 @@ from importlib.resources import files
 
 from spamfilter import Example
 
-SOURCE = "starter"
-"""The source that these lessons are taught under, so that they can be forgotten together."""
-
 
 def starter_examples() -> list[Example]:
     """Every starter message, with the classes and kinds mixed in the same order each time."""

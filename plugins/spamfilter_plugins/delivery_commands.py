@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from spamfilter import SPAM_POINTS, Label, Settings, SettingsError, connect
+from spamfilter import SPAM_POINTS, Settings, SettingsError
 from spamfilter.commands import with_settings
 from spamfilter_plugins.gate import log_unjudged
 from spamfilter_plugins.piping import pipe_mail
@@ -117,19 +117,3 @@ def spamd(settings: Settings, address: str, allow_tell: bool, personal: bool) ->
     _start_log()
     gate = TimedGate(settings)
     listen(address, gate, Spamd(gate, allow_tell=allow_tell, personal=personal).converse)
-
-
-@click.command()
-@click.option("--spam/--ham", required=True, default=None, help="What the mail is.")
-@click.option("--reporter", required=True, metavar="ADDRESS", help="Who says so.")
-@with_settings
-def report(settings: Settings, spam: bool, reporter: str) -> None:
-    """Teach the mail on standard input as one person's feedback.
-
-    \b
-    Example:
-      spamfilter report --spam --reporter ann@example.org < mail.eml
-    """
-    label: Label = "spam" if spam else "ham"
-    with connect(settings) as model:
-        model.train(sys.stdin.buffer.read(), label, reporter=reporter)

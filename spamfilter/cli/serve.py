@@ -4,6 +4,7 @@ import click
 
 from spamfilter import Settings
 from spamfilter.commands import with_settings
+from spamfilter.results import STARTER
 
 
 @click.command("serve")
@@ -22,10 +23,10 @@ def serve_command(settings: Settings, starter: bool) -> None:
     """
     from spamfilter.filter import SpamFilter
     from spamfilter.web.server import Server, address
-    from spamfilter_corpora.starter import SOURCE, starter_examples
+    from spamfilter_corpora.starter import starter_examples
 
     bind = address(settings)
     filter = SpamFilter(settings=settings)
     if starter and not filter.lessons(limit=1):
-        filter.train_batch(starter_examples(), source=SOURCE)
+        filter.train_batch(starter_examples(), source=STARTER)
     Server(filter, bind).run()

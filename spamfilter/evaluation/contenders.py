@@ -105,7 +105,7 @@ class Textbook(Contender):
         return np.array(ids, np.intp), np.array(list(words.values()), np.int32)
 
     def learn(self, messages: Sequence[Words], labels: Sequence[Label]) -> None:
-        self._counts = TokenCounts(len(self._numbers))
+        self._counts = TokenCounts(TokenCounts.new_table(len(self._numbers)))
         for (ids, frequencies), label in zip(messages, labels, strict=True):
             self._counts.add(ids, label == "spam", weight=0, frequencies=frequencies)
 

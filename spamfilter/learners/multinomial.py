@@ -33,10 +33,14 @@ class Evidence(NamedTuple):
 
 
 class TokenCounts:
-    """Counts for the token ids from 0 up to `size`."""
+    """Counts in a table with a row for each token id."""
 
-    def __init__(self, size: int) -> None:
-        self.table = np.zeros((size, 4), np.int32)
+    @staticmethod
+    def new_table(size: int) -> NDArray[np.int32]:
+        return np.zeros((size, 4), np.int32)
+
+    def __init__(self, table: NDArray[np.int32]) -> None:
+        self.table = table
         self.totals = [0, 0, 0, 0]
         self.lessons = [0, 0]
         self.vocabulary = 0

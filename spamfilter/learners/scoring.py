@@ -69,10 +69,18 @@ def log_odds(raw: float, evidence: Evidence) -> float:
     return raw - 0.7 - 1.2 * _imbalance(evidence) + 0.95 * math.log(weights)
 
 
-def caution(evidence: Evidence, short: bool) -> float:
+def caution(evidence: Evidence, short: bool, starter: list[int]) -> float:
     """How much more it takes to be called spam while ham is thinly taught."""
-    thinness = 8 / math.sqrt(evidence.lessons[HAM]) + 1.5 * max(0, _imbalance(evidence))
-    return thinness if short else thinness / 10
+    ham, spam = evidence.lessons
+    thinness = 8 / math.sqrt(ham) + 1.5 * max(0, _imbalance(evidence))
+    total = (thinness if short else thinness / 10) + max(0, 10 / ham - 1)
+    if starter[HAM]:
+        # Beside starter ham, all that a site's own spam shares with its own ham looks like spam.
+        own_ham, own_spam = ham - starter[HAM], spam - starter[SPAM]
+        total += 1.5 * math.log(max(1, (2 * own_spam + 1) / (own_ham + 1))) / (1 + own_ham / 10)
+        if not (own_ham or short):
+            total += own_spam  # Footers and banners grow into proof with every report.
+    return total
 
 
 def _imbalance(evidence: Evidence) -> float:

@@ -12,7 +12,8 @@ import zstandard
 from numpy.typing import NDArray
 
 from spamfilter.learners.gaussian import GaussianSums
-from spamfilter.learners.multinomial import Evidence, TokenCounts
+from spamfilter.learners.multinomial import Evidence
+from spamfilter.model.kinds import Kinds
 from spamfilter.model.lesson import Lesson
 from spamfilter.model.ranks import Ranks, rank, taught_label
 from spamfilter.reading.features import FEATURES
@@ -34,12 +35,14 @@ class Position(NamedTuple):
     stamp: bytes
 
 
+_Totals = tuple[list[int], list[int], int]
+
+
 class _Summary(msgspec.Struct):
     position: Position
     retired: int
-    totals: list[int]
-    lessons: list[int]
-    vocabulary: int
+    totals: tuple[_Totals, _Totals]
+    starter: list[list[int]]
     gaussian: list[list[list[int]]]
     ranks: Ranks
 
@@ -48,7 +51,7 @@ class Counts:
     """One thread may change the counts while others read them."""
 
     def __init__(self) -> None:
-        self.tokens = TokenCounts(2**BITS)
+        self.tokens = Kinds(2**BITS)
         self.gaussian = GaussianSums(len(FEATURES))
         self.ranks: Ranks = {}
         self.position = Position(0, b"")
@@ -68,7 +71,7 @@ class Counts:
         with self.lock:
             for lesson, sign in (old, -1), (new, 1):
                 if lesson:
-                    self.tokens.add(lesson.ids, lesson.spam, lesson.weight, sign=sign)
+                    self.tokens.add(lesson, lesson.ids, sign)
                     self.gaussian.add(log_scale(lesson.features), lesson.spam, sign=sign)
             self.ranks.pop(id, None)
             if new:
@@ -81,7 +84,7 @@ class Counts:
 
         def count(lesson: Lesson, sign: int) -> None:
             ids = lesson.ids
-            self.tokens.add(ids, lesson.spam, lesson.weight, sign=sign)
+            self.tokens.add(lesson, ids, sign)
             done.append((ids, lesson, sign))
 
         with self.lock:
@@ -89,11 +92,11 @@ class Counts:
                 yield count
             finally:
                 for ids, lesson, sign in reversed(done):
-                    self.tokens.add(ids, lesson.spam, lesson.weight, sign=-sign)
+                    self.tokens.add(lesson, ids, -sign)
 
-    def evidence(self, ids: Ids) -> Evidence:
+    def evidence(self, ids: Ids, is_mail: bool) -> Evidence:
         with self.lock:
-            return self.tokens.evidence(ids)
+            return self.tokens.of[is_mail].evidence(ids)
 
     def taught_label(self, id: bytes) -> Label | None:
         with self.lock:
@@ -102,14 +105,14 @@ class Counts:
     def differences(self, other: "Counts") -> list[str]:
         """Names the parts in which two sets of counts differ."""
         ours, theirs = self._summary(), other._summary()
-        parts = ("totals", "lessons", "vocabulary", "gaussian", "ranks")
+        parts = ("totals", "starter", "gaussian", "ranks")
         names = [part for part in parts if getattr(ours, part) != getattr(theirs, part)]
         return names + ["tokens"] * (not np.array_equal(self.tokens.table, other.tokens.table))
 
     def _summary(self) -> _Summary:
-        tokens, gaussian = self.tokens, self.gaussian.sums.tolist()
-        totals = tokens.totals, tokens.lessons, tokens.vocabulary
-        return _Summary(self.position, self.retired, *totals, gaussian, self.ranks)
+        text, mail = ((kind.totals, kind.lessons, kind.vocabulary) for kind in self.tokens.of)
+        starter, gaussian = self.tokens.starter, self.gaussian.sums.tolist()
+        return _Summary(self.position, self.retired, (text, mail), starter, gaussian, self.ranks)
 
     def snapshot(self) -> bytes:
         """One Zstandard frame with a checksum: the table of counts, then the rest."""
@@ -134,6 +137,7 @@ class Counts:
             return None
         counts.position, counts.retired = summary.position, summary.retired
         counts.saved_at = summary.position.number
-        tokens.totals, tokens.lessons = summary.totals, summary.lessons
-        tokens.vocabulary, counts.ranks = summary.vocabulary, summary.ranks
+        tokens.starter, counts.ranks = summary.starter, summary.ranks
+        for kind, totals in zip(tokens.of, summary.totals, strict=True):
+            kind.totals, kind.lessons, kind.vocabulary = totals
         return counts

@@ -19,8 +19,13 @@ from spamfilter.reading.tokens import Ids, Tokenizer, gains, kinships
 from spamfilter.results import SPAM_POINTS, Label, Reason, Verdict, VerdictLabel
 from spamfilter.settings import Settings
 
+_POINTS = {"spam": (SPAM_POINTS, 99.9), "unsure": (0.0, SPAM_POINTS - 0.1), "ham": (-99.9, 0.0)}
+
 _SHORT = 400
 """Characters below which a bare text is a chat message, whose ham is the most varied."""
+
+_CROSSING = 3.0
+"""Caution when a mail is judged by what texts taught, or a text by mails."""
 
 # Keeps a feature that has never varied in one class from deciding alone.
 _VARIANCE_FLOOR = (0.25 * LOG_STEPS) ** 2
@@ -49,35 +54,42 @@ class Judge:
     def default(
         self, message: Message, tokenizer: Tokenizer, counts: Counts, layer: Layer | None
     ) -> Opinion:
-        ids = tokenizer.tokens(message)
-        evidence, terms = self._terms(ids, counts, layer)
-        return self._opinion(
-            float(terms.sum()), evidence, message.is_mail, len(message.text)
-        )._replace(
-            reasons=lambda: token_reasons(tokenizer.spellings(message), ids, evidence, terms)
-        )
+        crossed = _must_cross(message, counts, layer)
+        ids, kind = tokenizer.tokens(message, crossed=crossed), message.is_mail != crossed
+        evidence, terms = self._terms(ids, kind, counts, layer)
+
+        def reasons() -> list[Reason]:
+            return token_reasons(
+                tokenizer.spellings(message, crossed=crossed), ids, evidence, terms
+            )
+
+        short = not message.is_mail and len(message.text) < _SHORT
+        opinion = self._opinion(float(terms.sum()), evidence, short, counts.tokens.starter[kind])
+        return Opinion(opinion.score, reasons, opinion.caution + crossed * _CROSSING)
 
     def multinomial(
         self, message: Message, tokenizer: Tokenizer, counts: Counts, layer: Layer | None
     ) -> Opinion:
-        ids = tokenizer.tokens(message)
-        evidence = counts.evidence(ids)
+        crossed = _must_cross(message, counts, layer)
+        ids, kind = tokenizer.tokens(message, crossed=crossed), message.is_mail != crossed
+        evidence = counts.evidence(ids, kind)
         if layer:
-            evidence = evidence.plus(layer.evidence(ids))
+            evidence = evidence.plus(layer.evidence(ids, kind))
         if not all(evidence.lessons):
             return Opinion(None)
         joint = multinomial.log_joint(evidence, self._alpha, self._prior)
 
         def reasons() -> list[Reason]:
             ham, spam = multinomial.log_likelihoods(evidence, self._alpha).T
-            return token_reasons(tokenizer.spellings(message), ids, evidence, spam - ham)
+            spellings = tokenizer.spellings(message, crossed=crossed)
+            return token_reasons(spellings, ids, evidence, spam - ham)
 
         return Opinion(float(joint[SPAM] - joint[HAM]), reasons)
 
     def gaussian(self, message: Message, counts: Counts) -> Opinion:
         values = features(message)
         with counts.lock:
-            lessons = tuple(counts.tokens.lessons)
+            lessons = counts.tokens.lessons
             ham, spam = counts.gaussian.log_likelihoods(log_scale(values), _VARIANCE_FLOOR).T
         if not all(lessons):
             return Opinion(None)
@@ -87,9 +99,11 @@ class Judge:
 
     def weighed(self, lesson: Lesson, counts: Counts, layer: Layer | None = None) -> Lesson:
         """The lesson with the weight that it earns against these counts, and their verdict."""
-        evidence, terms = self._terms(lesson.ids, counts, layer)
+        evidence, terms = self._terms(lesson.ids, lesson.is_mail, counts, layer)
         raw = float(terms.sum())
-        before = self._label(self._opinion(raw, evidence, lesson.is_mail, lesson.length))
+        short = not lesson.is_mail and lesson.length < _SHORT
+        starter = counts.tokens.starter[lesson.is_mail]
+        before = self._label(self._opinion(raw, evidence, short, starter))
         return replace(lesson, weight=scoring.weight(raw, lesson.spam, evidence), before=before)
 
     def verdict(
@@ -97,10 +111,10 @@ class Judge:
     ) -> Verdict:
         score = opinion.score or 0.0
         label = taught or self._label(opinion)
-        # Two points for each unit of log-odds, but never on the wrong side of the label.
-        points = round(SPAM_POINTS + 2 * (score - self._spam_from - opinion.caution), 1)
-        if (points >= SPAM_POINTS) != (label == "spam"):
-            points = SPAM_POINTS if label == "spam" else 0.0 if taught else SPAM_POINTS - 0.1
+        # Two points for each unit of log-odds, but always in the range of the label.
+        least, most = _POINTS[label]
+        points = SPAM_POINTS + 2 * (score - self._spam_from - opinion.caution)
+        points = round(min(max(points, least), most), 1)
         verdict = Verdict(
             label, scoring.logistic(score), score, points, message.id.hex(), bool(taught)
         )
@@ -112,19 +126,21 @@ class Judge:
         subject = next((f"{v}\n\n" for name, v in message.headers if name == "subject"), "")
         return replace(verdict, reasons=reasons, text=subject + message.text)
 
-    def _terms(self, ids: Ids, counts: Counts, layer: Layer | None) -> tuple[Evidence, Terms]:
-        shared = counts.evidence(ids)
+    def _terms(
+        self, ids: Ids, is_mail: bool, counts: Counts, layer: Layer | None
+    ) -> tuple[Evidence, Terms]:
+        shared = counts.evidence(ids, is_mail)
         if not (layer and layer.ranks):
             return shared, scoring.terms(shared, gains(ids), self._alpha)
-        own = layer.evidence(ids)
+        own = layer.evidence(ids, is_mail)
         both = shared.plus(own)
         terms = scoring.terms(both, gains(ids), self._alpha)
         return both, terms + scoring.personal_terms(own, shared, kinships(ids))
 
-    def _opinion(self, raw: float, evidence: Evidence, is_mail: bool, length: int) -> Opinion:
+    def _opinion(self, raw: float, evidence: Evidence, short: bool, starter: list[int]) -> Opinion:
         if not all(evidence.lessons):
             return Opinion(None)
-        caution = scoring.caution(evidence, short=not is_mail and length < _SHORT)
+        caution = scoring.caution(evidence, short, starter)
         return Opinion(scoring.log_odds(raw, evidence) + self._shift, caution=caution)
 
     def _label(self, opinion: Opinion) -> VerdictLabel:
@@ -133,3 +149,10 @@ class Judge:
         if opinion.score >= self._spam_from + opinion.caution:
             return "spam"
         return "ham" if opinion.score <= self._ham_up_to else "unsure"
+
+
+def _must_cross(message: Message, counts: Counts, layer: Layer | None) -> bool:
+    """Whether the message's own kind has yet to be taught both classes."""
+    shared = counts.tokens.of[message.is_mail].lessons
+    own = layer.tokens.of[message.is_mail].lessons if layer else (0, 0)
+    return not (shared[HAM] + own[HAM] and shared[SPAM] + own[SPAM])

@@ -10,12 +10,12 @@ from msgspec import Struct
 from spamfilter.errors import UnavailableError
 from spamfilter.reading import read
 from spamfilter.reading.features import features
-from spamfilter.reading.tokens import BITS, BLOCK_BITS, Ids, Tokenizer
+from spamfilter.reading.tokens import BITS, Ids, Tokenizer
 from spamfilter.results import Content, Label, VerdictLabel
 
 # Ids are sorted, so their high bits are stored as a count of the ids in each block of 65,536,
 # followed by the low 16 bits of each.
-_BLOCKS = np.arange(0, 2**BITS + 1, 2**BLOCK_BITS)
+_BLOCKS = np.arange(0, 2**BITS + 1, 2**16)
 
 
 def pack(ids: Ids) -> bytes:

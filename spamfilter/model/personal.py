@@ -3,7 +3,8 @@
 import numpy as np
 
 from spamfilter.errors import UnavailableError
-from spamfilter.learners.multinomial import WEIGHTED_HAM, Evidence
+from spamfilter.learners.multinomial import Evidence
+from spamfilter.model.kinds import Kinds
 from spamfilter.model.lesson import Lesson
 from spamfilter.model.log import layer_key
 from spamfilter.model.ranks import Ranks, rank
@@ -21,21 +22,16 @@ class Layer:
         ids = [lesson.ids for lesson in lessons.values()]
         # The last id is one that no token has. Its row of zeros answers for all unknown tokens.
         self._ids, places = np.unique(np.concatenate([*ids, [2**BITS]]), return_inverse=True)
-        self._rows = np.zeros((len(self._ids), 4), np.int32)
-        totals, sizes, start = [0, 0, 0, 0], [0, 0], 0
+        self.tokens = Kinds(len(self._ids))
+        start = 0
         for lesson, size in zip(lessons.values(), map(len, ids), strict=True):
-            for column, amount in (+lesson.spam, 1), (WEIGHTED_HAM + lesson.spam, lesson.weight):
-                self._rows[:, column][places[start : start + size]] += amount
-                totals[column] += amount * size
-            sizes[lesson.spam] += 1
+            self.tokens.add(lesson, places[start : start + size])
             start += size
-        self.totals, self.lessons = tuple(totals), tuple(sizes)
-        self.vocabulary = len(self._ids) - 1
 
-    def evidence(self, ids: Ids) -> Evidence:
+    def evidence(self, ids: Ids, is_mail: bool) -> Evidence:
         places = self._ids.searchsorted(ids)
         places[self._ids.take(places) != ids] = -1
-        return Evidence(self._rows.take(places, axis=0), self.totals, self.lessons, self.vocabulary)
+        return self.tokens.of[is_mail].evidence(places)
 
 
 def load_lessons(store: Store, layer: str) -> dict[bytes, Lesson]:
@@ -49,7 +45,7 @@ def layer_of(replica: Replica, user: str) -> Layer:
     def load(store: Store) -> tuple[Layer, int]:
         lessons = load_lessons(store, user)
         layer = Layer(lessons) if lessons else _EMPTY
-        return layer, 400 + 1000 * len(lessons) + 24 * layer.vocabulary
+        return layer, 400 + 1000 * len(lessons) + 24 * len(layer.tokens.table)
 
     return replica.cached(layer_key(user), load)
 

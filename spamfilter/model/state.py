@@ -1,7 +1,12 @@
 """The model's state, for people."""
 
-from spamfilter.learners.multinomial import HAM, SPAM, TokenCounts
-from spamfilter.model.personal import Layer, layer_of
+from collections.abc import Iterator
+
+import numpy as np
+
+from spamfilter.learners.multinomial import HAM, SPAM
+from spamfilter.model.kinds import Kinds
+from spamfilter.model.personal import layer_of
 from spamfilter.model.replica import Replica
 from spamfilter.results import Stats
 from spamfilter.settings import Settings
@@ -12,8 +17,7 @@ _USEFUL, _GOOD, _LOPSIDED = 10, 200, 10
 def describe(replica: Replica, settings: Settings, user: str) -> Stats:
     with replica.using_store() as store:
         counts = replica.catch_up()
-        taught: TokenCounts | Layer = layer_of(replica, user) if user else counts.tokens
-        shared = {"spam": counts.tokens.lessons[SPAM], "ham": counts.tokens.lessons[HAM]}
+        taught = (layer_of(replica, user) if user else counts).tokens
         return Stats(
             spam=taught.lessons[SPAM],
             ham=taught.lessons[HAM],
@@ -21,17 +25,26 @@ def describe(replica: Replica, settings: Settings, user: str) -> Stats:
             users=store.count_users(),
             retired=counts.retired,
             max_lessons=settings.max_user_lessons if user else settings.max_lessons,
-            ready=min(shared.values()) >= _USEFUL,
-            lacks=[lack for label in shared if (lack := _lack(label, shared))],
+            ready=any(min(kind.lessons) >= _USEFUL for kind in counts.tokens.of),
+            lacks=list(_lacks(counts.tokens)),
             language=replica.tokenizer.language,
             store=store.health(),
         )
 
 
-def _lack(label: str, lessons: dict[str, int]) -> str:
-    have = lessons[label]
-    if have < _USEFUL:
-        return f"{_USEFUL - have} more {label} to be useful"
-    if have < _GOOD:
-        return f"{_GOOD - have} more {label} to be reliable"
-    return f"more {label} for balance" if have * _LOPSIDED < max(lessons.values()) else ""
+def _lacks(kinds: Kinds) -> Iterator[str]:
+    """What to teach next, for each kind that is in use. Starter messages do not count."""
+    own = {
+        f" {noun}": np.subtract(kind.lessons, starter).tolist()
+        for noun, kind, starter in zip(("texts", "mails"), kinds.of, kinds.starter, strict=True)
+    }
+    in_use = {noun: lessons for noun, lessons in own.items() if any(lessons)} or {"": [0, 0]}
+    yours = " of your own" * any(map(any, kinds.starter))
+    for noun, lessons in in_use.items():
+        for label, have in ("spam", lessons[SPAM]), ("ham", lessons[HAM]):
+            if have < _USEFUL and not yours:
+                yield f"{_USEFUL - have} more {label}{noun} to be useful"
+            elif have < _GOOD:
+                yield f"{_GOOD - have} more {label}{noun}{yours} to be reliable"
+            elif have * _LOPSIDED < max(lessons):
+                yield f"more {label}{noun} for balance"

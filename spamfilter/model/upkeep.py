@@ -66,7 +66,7 @@ def rebuild(replica: Replica, judge: Judge) -> int:
     def reweighed(id: bytes) -> Change:
         old = Lesson.decode(records[id])
         new = replace(old, weight=judge.weighed(old, fresh).weight)
-        fresh.tokens.add(new.ids, new.spam, new.weight)
+        fresh.tokens.add(new, new.ids)
         return Change(id, records[id], new.encode())
 
     # Ids are digests, so their order is a shuffle, and the same one everywhere.

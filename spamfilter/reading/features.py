@@ -17,7 +17,7 @@ FEATURES = (
     ("currency", "currency signs"),
     ("exclamations", "exclamation marks"),
     ("questions", "question marks"),
-    ("digit_run", "digits in the longest run of them, up to 20"),
+    ("digit_run", "digits in the longest run of them"),
     ("non_ascii", "percentage of characters outside ASCII"),
     ("disguises", "disguised letters and words"),
     ("hidden_html", "pieces of hidden HTML text"),

@@ -13,31 +13,37 @@ LETTERS = "letters"
 
 class Field(NamedTuple):
     blocks: int
-    """How many of the 64 blocks of token ids it has. Part of the store's format."""
+    """How many of the 256 blocks of token ids it has. Part of the store's format."""
     gain: float
     """How much its tokens count in a verdict."""
     kinship: float = 0.0
-    """How much its tokens say that two messages are of one kind, in a personal layer."""
+    """How much its tokens say that two messages are alike, in a personal layer."""
 
 
-FIELDS = {
-    "body": Field(36, 1.5, 0.03),
-    "subject": Field(3, 3.0, 0.6),
-    "sender": Field(2, 1.0, 0.6),
-    "recipients": Field(1, 1.5),
-    "message id": Field(2, 1.0, 0.3),
+MAIL_FIELDS = {
+    "body": Field(120, 1.5, 0.03),
+    "subject": Field(10, 3.0, 0.6),
+    "sender": Field(5, 1.0, 0.6),
+    "recipients": Field(3, 1.5),
+    "message id": Field(6, 1.0, 0.3),
     "date": Field(1, 1.0),
     "mailer": Field(1, 1.5),
-    "format": Field(1, 1.0),
+    "format": Field(2, 1.0),
     "list": Field(1, 1.0, 0.6),
     "headers": Field(1, 1.0),
-    "links": Field(2, 1.5, 0.3),
+    "links": Field(4, 1.5, 0.3),
     "sender's domain": Field(1, 2.0),
     "attachments": Field(1, 1.0),
     "marks": Field(1, 1.0),
     "length": Field(1, 3.0),
     "shape": Field(1, 1.0),
-    LETTERS: Field(8, 0.8, 0.3),
+}
+TEXT_FIELDS = {
+    "body": Field(68, 1.5, 0.03),
+    "marks": Field(1, 1.0),
+    "length": Field(1, 3.0),
+    "shape": Field(3, 1.0),
+    LETTERS: Field(24, 0.8, 0.3),
 }
 
 # Only what the sender wrote is read. Whatever relays, filters and mailboxes add differs between

@@ -10,27 +10,30 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from spamfilter.reading.fields import FIELDS, LETTERS, MAX_CHARACTERS, field_texts
+from spamfilter.reading.fields import LETTERS, MAIL_FIELDS, MAX_CHARACTERS, TEXT_FIELDS, field_texts
 from spamfilter.reading.message import Message
 from spamfilter.reading.stemming import stemmer
 
 BITS = 22
 """The size of a token's id."""
-BLOCK_BITS = 16
 
 Ids = NDArray[np.intp]
 
 _P, _MIX = 0x100000001B3, np.uint64(0x9E3779B97F4A7C15)
 _POWERS = np.full(MAX_CHARACTERS, _P, np.uint64).cumprod()
 _INVERSES = np.full(MAX_CHARACTERS, pow(_P, -1, 2**64), np.uint64).cumprod()
-_NUMBERS = {name: number for number, name in enumerate(FIELDS)}
 
 # Each field has a range of ids to itself, so an id alone tells its field and its gain.
-_BLOCKS = np.array([field.blocks for field in FIELDS.values()])
-_SIZES = (_BLOCKS << BLOCK_BITS).astype(np.uint64)
+_BLOCK_BITS = 14
+_NAMES = [*MAIL_FIELDS, *TEXT_FIELDS]
+_NUMBERS = (
+    {name: number for number, name in enumerate(TEXT_FIELDS, len(MAIL_FIELDS))},
+    {name: number for number, name in enumerate(MAIL_FIELDS)},
+)
+_BLOCKS, *_FACTORS = map(np.array, zip(*MAIL_FIELDS.values(), *TEXT_FIELDS.values(), strict=True))
+_GAINS, _KINSHIPS = np.array(_FACTORS, np.float32).repeat(_BLOCKS, axis=1)
+_SIZES = (_BLOCKS << _BLOCK_BITS).astype(np.uint64)
 _OFFSETS = _SIZES.cumsum() - _SIZES
-_GAINS = np.array([field.gain for field in FIELDS.values()], np.float32).repeat(_BLOCKS)
-_KINSHIPS = np.array([field.kinship for field in FIELDS.values()], np.float32).repeat(_BLOCKS)
 
 _LETTER_RUNS = (1, 2, 5)
 _UNSPACED_RUNS = (3, 4)
@@ -56,11 +59,11 @@ _KINDS = _character_kinds()
 
 
 def gains(ids: Ids) -> NDArray[np.float32]:
-    return _GAINS.take(ids >> BLOCK_BITS)
+    return _GAINS.take(ids >> _BLOCK_BITS)
 
 
 def kinships(ids: Ids) -> NDArray[np.float32]:
-    return _KINSHIPS.take(ids >> BLOCK_BITS)
+    return _KINSHIPS.take(ids >> _BLOCK_BITS)
 
 
 class Spelling(NamedTuple):
@@ -83,26 +86,31 @@ class Tokenizer:
         self.language = language
         self._stem = stemmer(language) if language else None
 
-    def tokens(self, message: Message) -> Ids:
-        """The message's distinct token ids, in rising order."""
-        ids = self._spans(message).ids.astype(np.uint32)
+    def tokens(self, message: Message, *, crossed: bool = False) -> Ids:
+        """The message's distinct token ids, in rising order.
+
+        If `crossed`, only its words, with the ids that they have in the other kind of message.
+        """
+        ids = self._spans(message, crossed).ids.astype(np.uint32)
         ids.sort()
         first = np.empty(len(ids), np.bool_)
         first[0] = True
         np.not_equal(ids[1:], ids[:-1], out=first[1:])
         return ids[first].astype(np.intp)
 
-    def spellings(self, message: Message) -> dict[int, Spelling]:
+    def spellings(self, message: Message, *, crossed: bool = False) -> dict[int, Spelling]:
         """How each token id is written. A field's first and last tokens hold a NUL."""
-        text, *columns = self._spans(message)
-        names = list(FIELDS)
+        text, *columns = self._spans(message, crossed)
         return {
-            id: Spelling(names[field], text[start:end])
+            id: Spelling(_NAMES[field], text[start:end])
             for start, end, field, id in np.column_stack(columns)[::-1].tolist()
         }
 
-    def _spans(self, message: Message) -> _Spans:
+    def _spans(self, message: Message, crossed: bool) -> _Spans:
         texts = field_texts(message, self._stem)
+        if crossed:
+            texts = {"body": f"{texts.get('subject', '')} {texts['body']}"}
+        numbers = _NUMBERS[message.is_mail != crossed]
         letters = texts.pop(LETTERS, "")
         # A NUL opens each field. As a word of its own it says that the field is there, and in
         # a pair that a word came first or last.
@@ -116,8 +124,9 @@ class Tokenizer:
         ends = (filled[:-1] > joined).nonzero()[0] + 1
         filled[1:] &= ~joined
         starts = filled.nonzero()[0]
-        numbers = np.array([0, *map(_NUMBERS.__getitem__, texts)])
-        fields = numbers.take((codes.take(starts) == 0).cumsum())
+        fields = np.array([0, *map(numbers.__getitem__, texts)]).take(
+            (codes.take(starts) == 0).cumsum()
+        )
 
         runs = [(starts, ends, fields), (starts[:-1], ends[1:], fields[:-1])]
         if not text.isascii():
@@ -128,7 +137,7 @@ class Tokenizer:
                 runs.append((starts[at], ends[at + n - 1], fields[at]))
         if letters:
             places = np.arange(len(worded), len(text) + 1)
-            same = np.full(len(places), _NUMBERS[LETTERS])
+            same = np.full(len(places), numbers[LETTERS])
             runs += [(places[:-n], places[n:], same[n:]) for n in _LETTER_RUNS]
         starts, ends, fields = map(np.concatenate, zip(*runs, strict=True))
 

@@ -1,0 +1,62 @@
+from spamfilter import SpamFilter
+from tests.filter.mails import mail
+
+
+def newsletter(n):
+    body = f"Hi all, the notes from meeting {n} are on the wiki. Thanks, and see you next week."
+    return mail(f"[garden] notes {n}", body, "club@garden.example", List_Id="<club.garden.example>")
+
+
+def test_a_few_corrections_overrule_the_shared_model_for_that_user_alone(taught, examples):
+    taught.train_batch([(newsletter(n), "ham") for n in range(10)])
+    shared = taught.classify(newsletter(99))
+    taught.train_batch([(newsletter(n), "spam") for n in (20, 21, 22)], user="u1")
+    assert (shared.label, taught.classify(newsletter(99), user="u1").label) == ("ham", "spam")
+    assert taught.classify(newsletter(99)) == taught.classify(newsletter(99), user="u2") == shared
+    other_ham = [message for message, label in examples[300:] if label == "ham"]
+    harmed = [v for v in taught.classify_batch(other_ham, user="u1") if v.label == "spam"]
+    assert len(harmed) <= len(other_ham) / 100
+    assert (taught.stats(user="u1").spam, taught.stats().users) == (3, 1)
+
+
+def test_a_layer_works_without_a_shared_model(filter):
+    for n in range(12):
+        filter.train(f"WIN cash prize now, call {n}", "spam", user="u1")
+        filter.train(f"see you at lunch at {n}", "ham", user="u1")
+    assert filter.classify("WIN cash prize now!", user="u1").label == "spam"
+    assert filter.classify("WIN cash prize now!").label == "unsure"
+
+
+def test_reports_past_the_daily_cap_are_personal():
+    filter = SpamFilter(":memory:", daily_reports=2)
+    receipts = [filter.train(text, "spam", reporter="u1") for text in "aaabcd"]
+    assert [receipt.user for receipt in receipts] == [None] * 4 + ["u1"] * 2
+    assert filter.train("e", "spam", reporter="u2").user is None
+    assert filter.erase("u1") == 4
+    assert [lesson.source for lesson in filter.lessons()] == ["u2"]
+
+
+def test_a_report_replaces_the_reporters_own_contrary_lesson(filter):
+    filter.train("a", "spam", user="u1")
+    filter.train("a", "ham", reporter="u1")
+    assert filter.classify("a", user="u1").label == "ham"
+
+
+def test_a_full_model_keeps_the_rarer_class_corrections_and_the_newest(examples):
+    filter = SpamFilter(":memory:", max_lessons=100)
+    spam = [example for example in examples if example.label == "spam"][:20]
+    ham = [example for example in examples if example.label == "ham"]
+    filter.train("all fine here", "ham", reporter="u1")
+    filter.train_batch(spam + ham)
+    stats = filter.stats()
+    assert 99 <= stats.spam + stats.ham <= 100
+    assert (stats.spam, stats.retired) == (20, 21 + len(ham) - stats.spam - stats.ham)
+    assert filter.classify("all fine here").taught
+    assert filter.classify(ham[-1].message).taught
+    assert filter.check().ok
+
+
+def test_a_personal_layer_is_bounded_too(examples):
+    filter = SpamFilter(":memory:", max_user_lessons=20)
+    filter.train_batch(examples[:50], user="u1")
+    assert len(filter.lessons(user="u1")) == 20
