@@ -52,6 +52,26 @@ def test_no_header_format_or_domain_ending_gives_the_class_away():
     assert habits["spam"] == habits["ham"]
 
 
+def assert_neither_class_dominates(labels):
+    counts = Counter(labels)
+    assert min(counts["spam"], counts["ham"]) > counts.total() / 10
+
+
+@pytest.mark.parametrize(("least", "most"), [(0, 79), (80, 99), (100, 119), (120, 199), (200, 999)])
+def test_length_does_not_give_the_class_away(least, most):
+    assert_neither_class_dominates(label for text, label in TEXTS if least <= len(text) <= most)
+
+
+@pytest.mark.parametrize("part", ["example", "http://", "https://", "www."])
+def test_a_link_does_not_give_the_class_away(part):
+    assert_neither_class_dominates(label for text, label in TEXTS if part in text)
+
+
+@pytest.mark.parametrize("header", ["List-Id", "List-Unsubscribe", "In-Reply-To"])
+def test_list_and_reply_headers_do_not_give_the_class_away(header):
+    assert_neither_class_dominates(label for mail, label in MAILS if header in mail)
+
+
 def test_links_and_addresses_use_reserved_domains():
     headers = [f"{mail['From']} {mail['To']}" for mail, _ in MAILS]
     hosts = re.findall(r"(?:://|www\.|\w@)([\w-]+(?:\.[\w-]+)+)", " ".join(WORDINGS + headers))
