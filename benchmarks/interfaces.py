@@ -43,7 +43,8 @@ def _rows(
         run("classify", *where, *text, *["--explain"] * explain, input=mail)
 
     def pipe(*where: str) -> None:
-        assert b"X-Spam-Flag" in run("pipe", *where, input=as_mail(message)).stdout
+        done = run("pipe", *where, input=as_mail(message))
+        assert b"X-Spam-Flag" in done.stdout, done.stderr  # It passes mail on even if it fails.
 
     in_process, served = ("--store", server.store), ("--url", server.url)
     milliseconds = partial(_milliseconds, bench)
