@@ -10,7 +10,7 @@ from typing import Any, Self
 from msgspec.structs import replace
 
 from spamfilter.batches import attempt, chunks, run_batch
-from spamfilter.checks import check_choice, checked_id, checked_message, checked_name
+from spamfilter.checks import check_choice, check_options, checked_id, checked_message, checked_name
 from spamfilter.errors import InputError
 from spamfilter.hooks import Hooks
 from spamfilter.interface import Filter
@@ -180,6 +180,7 @@ class SpamFilter(Filter):
     def forget_all(
         self, *, source: str | None = None, since: float | None = None, user: str | None = None
     ) -> int:
+        check_options(since=since)
         if not checked_name("source", source) and since is None:
             raise InputError("give `source`, `since` or both")
 
@@ -193,6 +194,7 @@ class SpamFilter(Filter):
         return upkeep.erase(self._replica, checked_name("user", user or ""))
 
     def lessons(self, *, user: str | None = None, limit: int = 50) -> list[LessonSummary]:
+        check_options(limit=limit)
         return upkeep.newest(self._replica, checked_name("user", user), limit)
 
     def stats(self, *, user: str | None = None) -> Stats:

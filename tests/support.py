@@ -100,6 +100,7 @@ class Daemon:
     def kill(self):
         self.signal(signal.SIGKILL)
         self.process.wait()
+        wait_for(lambda: self.port is None or not listening(self.port))  # Its workers too.
 
     __enter__ = start
 
