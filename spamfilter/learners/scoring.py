@@ -13,6 +13,8 @@ _WEIGHTED_SHARE, _PLAIN_SHARE = 0.9, 4.5
 _WEIGHTED_ALPHA = 1.0
 _AGREEMENT = 0.4
 _MARGIN = 1.5
+_DOUBT_FROM, _LEAST_BELIEF = 2.5, 0.1
+_FEW, _RARE = 5, 0.03
 _USUAL_TOKENS, _LENGTH_POWER, _HEAVIEST = 100, 0.4, 2.0
 
 
@@ -46,19 +48,22 @@ def personal_terms(own: Evidence, shared: Evidence, kinships: Terms) -> Terms:
     result = np.zeros_like(kinships)
     recurring = (np.maximum(own.rows[:, HAM], own.rows[:, SPAM]) > 1).nonzero()[0]
     if len(recurring):
-        lessons = np.array(own.lessons)
+        few = np.array([min(max(lessons, 1), _FEW) for lessons in own.lessons])
         rates = (shared.rows[recurring, :WEIGHTED_HAM] + 0.5) / (np.array(shared.lessons) + 1)
-        expected = np.maximum(rates[:, :1], rates[:, 1:]) * lessons
-        repeats = np.minimum(np.maximum(own.rows[recurring, :WEIGHTED_HAM] - 1, 0), 3)
-        found = repeats**2 / np.minimum(np.maximum(lessons, 1), 5)
-        ham, spam = np.log(np.maximum((found + 0.1) / (expected + 0.1), 1)).T
+        expected = np.maximum(rates[:, :1], rates[:, 1:]) * (own.lessons / few)
+        # Any token occurs once by chance, so the first occurrence does not count.
+        share = (np.clip(own.rows[recurring, :WEIGHTED_HAM], 1, _FEW) - 1) / few
+        ham, spam = np.log(np.maximum((share**2 + _RARE) / (expected + _RARE), 1)).T
         result[recurring] = (spam - ham) * kinships[recurring]
     return result
 
 
-def weight(raw: float, spam: bool, evidence: Evidence) -> int:
+def weight(raw: float, spam: bool, evidence: Evidence, *, trusted: bool) -> int:
     """How much a lesson adds to the weighted counts: more, the more wrong the filter was."""
-    wrong = logistic(_MARGIN - (raw if spam else -raw)) if all(evidence.lessons) else 0.5
+    right = raw if spam else -raw
+    wrong = logistic(_MARGIN - right) if all(evidence.lessons) else 0.5
+    if not trusted:  # A label that contradicts all that is known is more often a slip than news.
+        wrong *= _LEAST_BELIEF + (1 - _LEAST_BELIEF) * logistic(right + _DOUBT_FROM)
     brevity = (_USUAL_TOKENS / len(evidence.rows)) ** _LENGTH_POWER
     return max(1, round(ONE * min(_HEAVIEST, wrong * brevity)))
 
@@ -73,7 +78,7 @@ def caution(evidence: Evidence, short: bool, starter: list[int]) -> float:
     """How much more it takes to be called spam while ham is thinly taught."""
     ham, spam = evidence.lessons
     thinness = 8 / math.sqrt(ham) + 1.5 * max(0, _imbalance(evidence))
-    total = (thinness if short else thinness / 10) + max(0, 10 / ham - 1)
+    total = (thinness if short else thinness / 10) + max(0, 13 / ham - 1)
     if starter[HAM]:
         # Beside starter ham, all that a site's own spam shares with its own ham looks like spam.
         own_ham, own_spam = ham - starter[HAM], spam - starter[SPAM]

@@ -21,6 +21,7 @@ from spamfilter.settings import Settings
 
 _POINTS = {"spam": (SPAM_POINTS, 99.9), "unsure": (0.0, SPAM_POINTS - 0.1), "ham": (-99.9, 0.0)}
 
+_UNTAUGHT = Reason("needs both spam and ham of this kind, mail or text", "lesson", 0.0)
 _SHORT = 400
 """Characters below which a bare text is a chat message, whose ham is the most varied."""
 
@@ -104,7 +105,8 @@ class Judge:
         short = not lesson.is_mail and lesson.length < _SHORT
         starter = counts.tokens.starter[lesson.is_mail]
         before = self._label(self._opinion(raw, evidence, short, starter))
-        return replace(lesson, weight=scoring.weight(raw, lesson.spam, evidence), before=before)
+        weight = scoring.weight(raw, lesson.spam, evidence, trusted=lesson.reported)
+        return replace(lesson, weight=weight, before=before)
 
     def verdict(
         self, message: Message, opinion: Opinion, taught: Label | None, *, explain: bool
@@ -121,8 +123,7 @@ class Judge:
         if not explain:
             return verdict
         reasons = [Reason("taught", "lesson", 0.0)] * bool(taught)
-        if opinion.score is not None:
-            reasons += opinion.reasons()
+        reasons += [_UNTAUGHT] if opinion.score is None else opinion.reasons()
         subject = next((f"{v}\n\n" for name, v in message.headers if name == "subject"), "")
         return replace(verdict, reasons=reasons, text=subject + message.text)
 

@@ -40,6 +40,8 @@ class Lesson(Struct, array_like=True, frozen=True, gc=False):
     before: VerdictLabel = "unsure"
     correction: bool = False
     """Whether a person reported it, or it overruled an earlier lesson."""
+    reported: bool = False
+    """Whether it is a person's feedback on their own mail, which is believed however odd."""
 
     @property
     def label(self) -> Label:

@@ -58,6 +58,10 @@ class LogGapError(Exception):
     """The log does not go on from a position: it was trimmed, flushed, restored or damaged."""
 
 
+def position_after(position: Position, entry: bytes) -> Position:
+    return Position(position.number + 1, entry[:_STAMP])
+
+
 def changes_since(store: Store, position: Position) -> Iterator[tuple[Position, Change]]:
     while True:
         # Each read starts at the entry we have, to prove that this is still the same log.
@@ -66,7 +70,7 @@ def changes_since(store: Store, position: Position) -> Iterator[tuple[Position, 
         if not entries or not entries[0].startswith(position.stamp):
             raise LogGapError
         for entry in entries[have:]:
-            position = Position(position.number + 1, entry[:_STAMP])
+            position = position_after(position, entry)
             try:
                 change = _DECODER.decode(memoryview(entry)[_STAMP:])
             except ValueError:

@@ -2,17 +2,18 @@
 
 import logging
 import math
-import mmap
 import os
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import compress
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from cachetools import LRUCache
 
 from spamfilter.errors import SpamFilterError, UnavailableError
+from spamfilter.model.bell import Bell
 from spamfilter.model.counts import Counts
 from spamfilter.model.header import change_language, open_model
 from spamfilter.model.lesson import oldest_first
@@ -25,10 +26,11 @@ from spamfilter.model.log import (
     changes_since,
     end_of_log,
     layer_key,
+    position_after,
     stored_counts,
 )
 from spamfilter.reading.tokens import Tokenizer
-from spamfilter.stores import SHARED, Store
+from spamfilter.stores import SHARED, Edit, Store
 
 T = TypeVar("T")
 
@@ -61,10 +63,7 @@ class Replica:
         self._lock = threading.RLock()
         self._cache = LRUCache[bytes, _Cached[Any]](_CACHE_BYTES, lambda entry: entry.size)
         self._cache_lock = threading.Lock()
-        # Memory that forked workers share. Whoever writes puts new bytes here, so the others
-        # know to catch up before their next verdict without asking the store every time.
-        self._bell = mmap.mmap(-1, 8)
-        self._heard = self._bell[:]
+        self._bell = Bell()
         self._followed = False
         self._poll_at = self._retry_at = self._snapshot_after = 0.0
         taught = open_model(store, language, create=create)
@@ -74,7 +73,7 @@ class Replica:
 
     def current(self) -> Counts:
         """Counts that are fresh, or else the last known ones."""
-        if self._heard != self._bell[:] or time.monotonic() > self._poll_at:
+        if self._bell.has_rung() or time.monotonic() > self._poll_at:
             with suppress(SpamFilterError):
                 self.catch_up()
         return self.counts
@@ -103,7 +102,7 @@ class Replica:
 
     def catch_up(self, *, insist: bool = False) -> Counts:
         """Apply all that is new in the log."""
-        heard, started = self._bell[:], time.monotonic()
+        heard, started = self._bell.state(), time.monotonic()
         try:
             with self.using_store(insist=insist):
                 try:
@@ -114,7 +113,7 @@ class Replica:
         finally:
             # Verdicts spend at most a tenth of their time on a store that hangs.
             pause = 10 * (time.monotonic() - started) if self.trouble else 0
-            self._heard = heard
+            self._bell.heard = heard
             self._poll_at = math.inf if self._followed else started + _POLL_SECONDS + pause
         return self.counts
 
@@ -147,13 +146,28 @@ class Replica:
         with self.using_store() as store:
             if self.trouble:
                 self.catch_up()  # The store may have come back as one that we must not write to.
-            made = store.write(layer, [change.edit() for change in changes]) if changes else []
-            if layer != SHARED:
-                store.write(SHARED, [Change(stale=layer_key(layer)).edit()])
-            self._bell[:] = os.urandom(8)
-            self.catch_up()
+            edits = [change.edit() for change in changes]
+            made = self._append(changes, edits) if layer == SHARED else []
+            if not any(made):
+                made = store.write(layer, edits) if edits else []
+                if layer != SHARED:
+                    store.write(SHARED, [Change(stale=layer_key(layer)).edit()])
+                self._bell.ring()
+                self.catch_up()
             if time.monotonic() > self._snapshot_after:
                 self.tidy()
+        return made
+
+    def _append(self, changes: Sequence[Change], edits: Sequence[Edit]) -> list[bool]:
+        """Write lessons if nobody else has since our position, which saves reading them back."""
+        if not (changes and all(change.id for change in changes)):
+            return []
+        counts = self.counts
+        made = self.store.write(SHARED, edits, after=counts.position.stamp)
+        for change, edit in compress(zip(changes, edits, strict=True), made):
+            change.apply(counts, position_after(counts.position, edit.entry))
+        if any(made):
+            self._bell.ring()
         return made
 
     def cached(self, key: bytes, load: Callable[[Store], tuple[T, int]]) -> T:

@@ -31,12 +31,16 @@ class Teacher:
     def learn(
         self, layer: str, drafts: Sequence[Draft], source: str, *, reported: bool = False
     ) -> list[Receipt]:
+        reported = reported or layer != SHARED
+
         def wish(new: Lesson, old: Lesson | None) -> Lesson:
             if old and old.spam == new.spam:
                 return old
-            return replace(new, source=source, correction=reported or bool(old))
+            return replace(new, source=source, correction=reported or bool(old), reported=reported)
 
-        return self._grant(layer, [(id, partial(wish, lesson)) for id, lesson in drafts])
+        return self._grant(
+            layer, [(id, partial(wish, lesson)) for id, lesson in drafts], hope=layer == SHARED
+        )
 
     def report(self, reporter: str, draft: Draft) -> Receipt:
         """A person's feedback teaches everybody up to the daily cap, and then only that person."""
@@ -72,31 +76,39 @@ class Teacher:
                 olds = zip(chunk, store.records(layer, chunk), strict=True)
                 replica.commit(layer, [Change(id, old, retired=True) for id, old in olds if old])
 
-    def _grant(self, layer: str, wishes: Sequence[tuple[bytes, Wish]]) -> list[Receipt]:
-        """Read, decide and write; where another writer got in between, do it again."""
+    def _grant(
+        self, layer: str, wishes: Sequence[tuple[bytes, Wish]], *, hope: bool = False
+    ) -> list[Receipt]:
+        """Read, decide and write; where another writer got in between, do it again.
+
+        With `hope`, the first try does not look for lessons that this process has not heard of.
+        """
         results: dict[int, Receipt] = {}
         for pending in chunks(range(len(wishes)), CHUNK):
             while pending:
                 with self._replica.using_store():
-                    changes = self._changes(layer, [wishes[i] for i in pending])
+                    changes = self._changes(layer, [wishes[i] for i in pending], hope)
                     made = iter(self._replica.commit(layer, [c for c in changes if c.old != c.new]))
                 for i, change in zip(pending, changes, strict=True):
                     if change.old == change.new or next(made):
                         results[i] = Receipt(change.id.hex(), _result(change), layer or None)
                 pending = [i for i in pending if i not in results]
+                hope = hope and not pending
             self.retire(layer)
         return [results[i] for i in range(len(wishes))]
 
-    def _changes(self, layer: str, wishes: Sequence[tuple[bytes, Wish]]) -> list[Change]:
+    def _changes(
+        self, layer: str, wishes: Sequence[tuple[bytes, Wish]], hope: bool
+    ) -> list[Change]:
         """Each lesson is weighed as if those before it were learned. The counts stay as found."""
-        ids = [id for id, _ in wishes]
+        ids = [id for id, _ in wishes if not hope or id in self._replica.counts.ranks]
         records = dict(zip(ids, self._replica.store.records(layer, ids), strict=True))
         counts = self._replica.catch_up() if any(records.values()) else self._replica.current()
         personal = layer_of(self._replica, layer) if layer != SHARED else None
         changes = []
         with counts.trial() as count:
             for id, wish in wishes:
-                record = records[id]
+                record = records.setdefault(id, b"")
                 old = Lesson.decode(record) if record else None
                 new = wish(old)
                 if new is None:

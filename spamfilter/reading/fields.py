@@ -21,17 +21,17 @@ class Field(NamedTuple):
 
 
 MAIL_FIELDS = {
-    "body": Field(120, 1.5, 0.03),
-    "subject": Field(10, 3.0, 0.6),
-    "sender": Field(5, 1.0, 0.6),
+    "body": Field(120, 1.5, 0.025),
+    "subject": Field(10, 3.0, 0.5),
+    "sender": Field(5, 1.0, 0.5),
     "recipients": Field(3, 1.5),
-    "message id": Field(6, 1.0, 0.3),
+    "message id": Field(6, 1.0, 0.25),
     "date": Field(1, 1.0),
     "mailer": Field(1, 1.5),
     "format": Field(2, 1.0),
-    "list": Field(1, 1.0, 0.6),
+    "list": Field(1, 1.0, 0.5),
     "headers": Field(1, 1.0),
-    "links": Field(4, 1.5, 0.3),
+    "links": Field(4, 1.5, 0.25),
     "sender's domain": Field(1, 2.0),
     "attachments": Field(1, 1.0),
     "marks": Field(1, 1.0),
@@ -39,11 +39,11 @@ MAIL_FIELDS = {
     "shape": Field(1, 1.0),
 }
 TEXT_FIELDS = {
-    "body": Field(68, 1.5, 0.03),
+    "body": Field(68, 1.5, 0.025),
     "marks": Field(1, 1.0),
     "length": Field(1, 3.0),
     "shape": Field(3, 1.0),
-    LETTERS: Field(24, 0.8, 0.3),
+    LETTERS: Field(24, 0.8, 0.25),
 }
 
 # Only what the sender wrote is read. Whatever relays, filters and mailboxes add differs between

@@ -31,6 +31,8 @@ _NUMBERS = (
     {name: number for number, name in enumerate(MAIL_FIELDS)},
 )
 _BLOCKS, *_FACTORS = map(np.array, zip(*MAIL_FIELDS.values(), *TEXT_FIELDS.values(), strict=True))
+_GAINS: NDArray[np.float32]
+_KINSHIPS: NDArray[np.float32]
 _GAINS, _KINSHIPS = np.array(_FACTORS, np.float32).repeat(_BLOCKS, axis=1)
 _SIZES = (_BLOCKS << _BLOCK_BITS).astype(np.uint64)
 _OFFSETS = _SIZES.cumsum() - _SIZES

@@ -33,8 +33,11 @@ class Store(ABC):
     """What to call the store in a message. It holds no password."""
 
     @abstractmethod
-    def write(self, layer: str, edits: Sequence[Edit]) -> list[bool]:
-        """Make the edits and log them in one atomic step. Says which were made."""
+    def write(self, layer: str, edits: Sequence[Edit], after: bytes = b"") -> list[bool]:
+        """Make the edits and log them in one atomic step. Says which were made.
+
+        With `after`, none is made unless the log's last entry starts with it.
+        """
 
     @abstractmethod
     def records(self, layer: str, ids: Sequence[bytes]) -> list[bytes]:

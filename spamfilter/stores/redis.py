@@ -35,10 +35,11 @@ SCHEMES = (
 
 # A full Redis refuses a script's first write or none, so a script is all or nothing.
 _WRITE = """
-local lessons, log, made = KEYS[1], KEYS[2], {}
-for i = 1, #ARGV, 4 do
+local lessons, log, after, made = KEYS[1], KEYS[2], ARGV[1], {}
+local due = after == '' or (redis.call('LINDEX', log, -1) or ''):sub(1, #after) == after
+for i = 2, #ARGV, 4 do
   local id, old, new, entry = unpack(ARGV, i, i + 3)
-  local same = (redis.call('HGET', lessons, id) or '') == old
+  local same = due and (redis.call('HGET', lessons, id) or '') == old
   if same then
     if new == '' then redis.call('HDEL', lessons, id) else redis.call('HSET', lessons, id, new) end
     if log then redis.call('RPUSH', log, entry) end
@@ -150,14 +151,14 @@ class RedisStore(Store):
     def _script(self, script: str, keys: Sequence[str], *arguments: object) -> Any:
         return self._call("eval", script, len(keys), *keys, *arguments)
 
-    def write(self, layer: str, edits: Sequence[Edit]) -> list[bool]:
+    def write(self, layer: str, edits: Sequence[Edit], after: bytes = b"") -> list[bool]:
         keys = [self._lessons(layer)]
         if layer == SHARED:
             keys.append(self._log)
         else:
             # First, so that a crash cannot leave a layer that is on no list.
             self._call("zadd", self._users, {layer: time.time()})
-        return [bool(made) for made in self._script(_WRITE, keys, *chain.from_iterable(edits))]
+        return list(map(bool, self._script(_WRITE, keys, after, *chain.from_iterable(edits))))
 
     def records(self, layer: str, ids: Sequence[bytes]) -> list[bytes]:
         found = self._call("hmget", self._lessons(layer), ids) if ids else []

@@ -121,8 +121,10 @@ class SQLiteStore(Store):
         rows = self._rows(query, *values)
         return rows[0][0] if rows else None
 
-    def write(self, layer: str, edits: Sequence[Edit]) -> list[bool]:
+    def write(self, layer: str, edits: Sequence[Edit], after: bytes = b"") -> list[bool]:
         with self._transaction() as db:
+            if after and not (self.last_entry() or (0, b""))[1].startswith(after):
+                return [False] * len(edits)
             if layer != SHARED:
                 db.execute("REPLACE INTO users VALUES (?, ?)", (layer, time.time()))
             return [_edit(db, layer, edit) for edit in edits]

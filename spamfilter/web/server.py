@@ -56,7 +56,9 @@ def address(settings: Settings) -> str:
 
 
 def _announce(arbiter: Any) -> None:
-    place = str(arbiter.LISTENERS[0]).replace("//0.0.0.0:", "//127.0.0.1:")
+    place = str(next(iter(arbiter.LISTENERS), f"http://{arbiter.cfg.bind[0]}")).replace(
+        "//0.0.0.0:", "//127.0.0.1:"
+    )
     news = f"The console is at {place} and the API is under /v1."
     if sys.stderr.isatty():
         print(news, "Ctrl-C stops the server.", file=sys.stderr)
@@ -78,9 +80,13 @@ class Server(BaseApplication):  # type: ignore[misc]
         from spamfilter.web import worker
         from spamfilter.web.front import PATIENCE_SECONDS
 
+        workers = self._filter.settings.workers or min(cores(), 8)
+        fixed_port = not self._bind.startswith("unix:") and not self._bind.endswith(":0")
         options = {
             "bind": self._bind,
-            "workers": self._filter.settings.workers or min(cores(), 8),
+            "workers": workers,
+            # Linux then spreads connections. On one socket, the first worker awake takes them all.
+            "reuse_port": workers > 1 and fixed_port and sys.platform == "linux",
             "worker_class": worker.Worker,
             "asgi_lifespan": "off",
             "preload_app": True,
@@ -94,7 +100,6 @@ class Server(BaseApplication):  # type: ignore[misc]
             "control_socket_disable": True,
             "logger_class": logs.GunicornLogger,
             "when_ready": _announce,
-            "post_worker_init": lambda _: self._filter.follow(),
             "on_exit": lambda _: shutil.rmtree(self._metrics, ignore_errors=True),
         }
         for name, value in options.items():
@@ -107,5 +112,6 @@ class Server(BaseApplication):  # type: ignore[misc]
             most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
             resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
         front = Front(self._filter)
+        self._filter.follow()  # A worker that is forked later starts from the latest counts.
         gc.freeze()
         return front

@@ -75,7 +75,7 @@ def test_standard_input_texts_and_ids(cli):
     cli("train --ham -", input="See you\n")
     [verdict] = verdicts(cli("classify --json", input=ONE))
     assert cli("classify --text", "See you").stdout.endswith("(taught)\n")
-    assert "reason" in cli("classify --explain", input=mail("one or two")).stdout
+    assert "needs both" in cli("classify --explain", input=mail("one or two")).stdout
     done = cli(f"forget - --id {verdict['id']} --text", "See you", input=mail("three"))
     assert (done.stdout, lessons(cli)) == ("2 forgotten, 1 unknown\n", (1, 0))
 

@@ -48,9 +48,11 @@ def test_forgetting_restores_every_score(taught, by_id, user):
 
 def test_a_taught_message_gets_its_label_and_keeps_the_models_score(taught):
     taught.train("ok see you at lunch", "spam")
+    nearly = taught.classify("ok see you at lunch!")
     verdict = taught.classify("ok see you at lunch", explain=True)
     assert (verdict.label, verdict.taught, verdict.reasons[0].text) == ("spam", True, "taught")
-    assert verdict.probability < 0.9
+    assert not nearly.taught
+    assert verdict.score == pytest.approx(nearly.score, abs=3)
 
 
 def test_copies_of_a_mail_are_one_message(filter):

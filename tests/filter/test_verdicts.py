@@ -112,9 +112,10 @@ def test_the_order_of_teaching_is_safe(filter, examples, order):
         lessons = sorted(lessons, key=lambda example: example.label, reverse=order == "spam first")
     for example in lessons:
         filter.train(*example)
+    truth = [label for _, label in unseen]
     called = [label for message, label in unseen if filter.classify(message).label == "spam"]
-    assert called.count("ham") <= 2
-    assert called.count("spam") >= 40
+    assert called.count("ham") <= 0.02 * truth.count("ham")
+    assert called.count("spam") >= 0.5 * truth.count("spam")
 
 
 def test_any_message_gets_a_verdict(taught):

@@ -87,6 +87,14 @@ def test_the_log_has_the_shared_edits_that_were_made(store):
     assert len(list(store.scan(SHARED))) == 3
 
 
+def test_a_write_can_insist_on_following_an_entry(store):
+    edit = Edit(b"id", b"", b"new", b"e")
+    assert store.write(SHARED, [edit], after=b"entry") == [False]
+    add(store, SHARED, 2)
+    assert store.write(SHARED, [edit], after=b"entry 1") == [False]
+    assert store.write(SHARED, [edit], after=b"entry 2") == [True]
+
+
 def test_a_scan_goes_past_a_page(store):
     assert add(store, SHARED, 2500) == dict(store.scan(SHARED))
 

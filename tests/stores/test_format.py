@@ -17,7 +17,7 @@ from tests.stores.support import size, store_of
 
 ID = bytes(range(16))
 TOKENS = struct.pack("<67H", 2, 1, *[0] * 62, 5, 9, 7)
-FIELDS = [True, False, [12, 3], TOKENS, 512, 1700000000.5, "survey", "ham", True]
+FIELDS = [True, False, [12, 3], TOKENS, 512, 1700000000.5, "survey", "ham", True, False]
 RECORD = msgspec.msgpack.encode([*FIELDS, "a later field"])
 ENTRY = b"8 stamps" + msgspec.msgpack.encode([ID, b"", RECORD, False, b"", "a later field"])
 HEADER = b'{"format": 1, "language": "english", "later": true}'

@@ -103,7 +103,9 @@ def test_training_is_refused_and_classifying_goes_on(redis, server, client, faul
                 assert verdicts(impatient, user=f"stranger {number}") == expected[0]
                 assert reason in str(refusal(impatient.train, lesson, "spam"))
     wait_for(lambda: not why_not_ready(server))
-    assert client.train(lesson, "spam").result == "learned"
+    # A write that timed out may still have been made once Redis woke, so a retry must be safe.
+    assert client.train(lesson, "spam").result == "learned" or fault is hung
+    assert client.classify(lesson).taught
     assert client.check().ok
 
 
@@ -138,7 +140,7 @@ def test_a_worker_that_starts_during_an_outage_serves_and_recovers(redis, server
     with fault(redis):
         os.kill(int(worker), signal.SIGKILL)
         wait_for(lambda: not refusal(client.classify, "anyone there?"))
-        assert client.classify("WIN a cash prize, claim 1!!!").label == "spam"
+        assert verdicts(client) == expected
         assert why_not_ready(server)
     wait_for(lambda: not why_not_ready(server) and verdicts(client) == expected)
 
