@@ -2,6 +2,7 @@
 
 import os
 import signal
+import time
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -137,6 +138,7 @@ def test_a_restored_backup_is_noticed_though_its_log_has_grown_as_long(redis, cl
 def test_a_worker_that_starts_during_an_outage_serves_and_recovers(redis, server, client, fault):
     expected, master = verdicts(client), server.process.pid
     [worker] = Path(f"/proc/{master}/task/{master}/children").read_text().split()
+    time.sleep(1)  # The master, which workers are forked from, may be this far behind.
     with fault(redis):
         os.kill(int(worker), signal.SIGKILL)
         wait_for(lambda: not refusal(client.classify, "anyone there?"))
