@@ -1,6 +1,7 @@
 """One suite for `SpamFilter` and `Client`, and then what only a client meets."""
 
 import socket
+import ssl
 import subprocess
 import sys
 import time
@@ -22,7 +23,7 @@ from spamfilter import (
 from spamfilter.batches import CHUNK_BYTES
 from spamfilter.limits import MAX_BATCH, MAX_MESSAGE_BYTES
 from spamfilter_corpora.starter import starter_examples
-from tests.support import Server, listening, wait_for
+from tests.support import Server, listening, need, wait_for
 
 MAIL = b"From: a@example.org\nSubject: Caf\xe9\n\nBuy cheap pills now\n"
 ID = "0" * 32
@@ -165,6 +166,56 @@ def test_another_kind_of_server_is_named_as_such():
             Client(f"http://127.0.0.1:{other.server_port}").stats()
 
 
+def ask_a_proxy(response, tls=None):
+    """Erase a user through a server that gives `response` to one request and hangs up."""
+
+    def answer():
+        connection, _ = proxy.accept()
+        with tls.wrap_socket(connection, server_side=True) if tls else connection as connection:
+            connection.recv(2**16)
+            connection.sendall(response)
+
+    with socket.create_server(("127.0.0.1", 0)) as proxy, ThreadPoolExecutor() as pool:
+        pool.submit(answer)
+        with Client(f"http{'s' * bool(tls)}://127.0.0.1:{proxy.getsockname()[1]}") as client:
+            return client.erase("ann")
+
+
+OK = b"HTTP/1.1 200 OK\r\n"
+THREE = OK + b'Content-Length: 13\r\n\r\n{"lessons":3}'
+
+
+@pytest.mark.parametrize(
+    "response",
+    [
+        OK + b'Transfer-Encoding: chunked\r\n\r\n2\r\n{"\r\nb\r\nlessons":3}\r\n0\r\n\r\n',
+        OK + b'Connection: close\r\n\r\n{"lessons":3}',
+        b"HTTP/1.1 100 Continue\r\n\r\n" + THREE,
+    ],
+)
+def test_a_proxy_may_frame_the_answer_its_own_way(response):
+    assert ask_a_proxy(response) == 3
+
+
+@pytest.mark.parametrize("response", [b"", b"220 mail.example.org ESMTP\r\n", OK, THREE[:-1]])
+def test_a_broken_answer_is_unavailable(response):
+    with pytest.raises(UnavailableError):
+        ask_a_proxy(response)
+
+
+def test_https_needs_a_trusted_certificate(tmp_path, monkeypatch):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    make = "req -x509 -nodes -newkey ed25519 -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    command = [need("openssl", "openssl"), *make.split(), "-keyout", key, "-out", certificate]
+    subprocess.run(command, check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    with pytest.raises(UnavailableError, match="certificate verify failed"):
+        ask_a_proxy(THREE, tls)
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    assert ask_a_proxy(THREE, tls) == 3
+
+
 @pytest.mark.parametrize("url", ["localhost:8025", "redis://localhost", "http://localhost:port"])
 def test_a_bad_url_is_refused(url):
     with pytest.raises(SettingsError, match="http://HOST:PORT"):
@@ -174,6 +225,6 @@ def test_a_bad_url_is_refused(url):
 def test_a_client_imports_nothing_heavy(served):
     program = (
         f"import sys, spamfilter; spamfilter.Client('{served.url}', api_key='key').classify('hi');"
-        "assert not {'numpy', 'flask', 'redis', 'nltk', 'click'} & set(sys.modules)"
+        "assert not {'numpy', 'flask', 'redis', 'nltk', 'click', 'ssl'} & set(sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0
