@@ -9,7 +9,7 @@ import click
 from spamfilter import Settings, SettingsError
 from spamfilter.commands import with_settings
 from spamfilter_plugins.gate import Gate
-from spamfilter_plugins.startup import read_secret, start_log
+from spamfilter_plugins.startup import FILE, read_secret, start_log
 
 
 @click.command()
@@ -22,11 +22,7 @@ from spamfilter_plugins.startup import read_secret, start_log
     help="A group to serve. The ids of other groups are logged when they write.",
 )
 @click.option("--delete", is_flag=True, help="Delete spam instead of reporting it.")
-@click.option(
-    "--token-file",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="The bot's token. Or set SPAMFILTER_TELEGRAM_TOKEN.",
-)
+@click.option("--token-file", type=FILE, help="The bot's token. Or set SPAMFILTER_TELEGRAM_TOKEN.")
 @click.option(
     "--api-url",
     default="https://api.telegram.org",

@@ -1,6 +1,5 @@
 """The commands that see mail on its way to a mailbox."""
 
-import logging
 import sys
 from collections.abc import Callable
 from functools import wraps
@@ -10,8 +9,9 @@ import click
 
 from spamfilter import SPAM_POINTS, Settings, SettingsError
 from spamfilter.commands import with_settings
+from spamfilter_plugins.delivery.piping import pipe_mail
 from spamfilter_plugins.gate import log_unjudged
-from spamfilter_plugins.piping import pipe_mail
+from spamfilter_plugins.startup import start_log
 
 
 def _bind_option(default: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
@@ -33,14 +33,10 @@ _workers_option = click.option(
 )
 
 
-def _start_log() -> None:
-    logging.basicConfig(format="spamfilter: %(message)s", level=logging.INFO)
-
-
 def _despite_bad_settings(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def run(**flags: Any) -> None:
-        _start_log()
+        start_log()
         try:
             command(**flags)
         except SettingsError as error:
@@ -87,11 +83,11 @@ def milter(settings: Settings, address: str, reject_above: float | None) -> None
       spamfilter milter --url http://127.0.0.1:8025
       postconf smtpd_milters=inet:127.0.0.1:8894 milter_default_action=accept
     """
-    from spamfilter_plugins.listener import listen
-    from spamfilter_plugins.milter import Milter
-    from spamfilter_plugins.timed_gate import TimedGate
+    from spamfilter_plugins.delivery.listener import listen
+    from spamfilter_plugins.delivery.milter import Milter
+    from spamfilter_plugins.delivery.timed_gate import TimedGate
 
-    _start_log()
+    start_log()
     gate = TimedGate(settings)
     listen(address, gate, Milter(gate, reject_above).converse)
 
@@ -110,10 +106,10 @@ def spamd(settings: Settings, address: str, allow_tell: bool, personal: bool) ->
       spamfilter spamd --url http://127.0.0.1:8025 --bind 127.0.0.1:1783
       spamc -p 1783 -c < mail.eml
     """
-    from spamfilter_plugins.listener import listen
-    from spamfilter_plugins.spamd import Spamd
-    from spamfilter_plugins.timed_gate import TimedGate
+    from spamfilter_plugins.delivery.listener import listen
+    from spamfilter_plugins.delivery.spamd import Spamd
+    from spamfilter_plugins.delivery.timed_gate import TimedGate
 
-    _start_log()
+    start_log()
     gate = TimedGate(settings)
     listen(address, gate, Spamd(gate, allow_tell=allow_tell, personal=personal).converse)

@@ -6,7 +6,7 @@ import threading
 from typing import Literal, NamedTuple
 
 import spamfilter
-from spamfilter import Filter, Label, Settings, SpamFilterError
+from spamfilter import Filter, Label, Receipt, Settings, SpamFilterError
 
 log = logging.getLogger(__name__)
 
@@ -57,6 +57,12 @@ class Gate:
             return None
         return Judgement(verdict.label, verdict.points)
 
+    def report(self, raw: bytes, label: Label, user: str, *, personal: bool) -> Receipt:
+        """Teach what a user says of a mail: to the shared model, or only to their own layer."""
+        if personal:
+            return self.filter.train(raw, label, user=user, source=user)
+        return self.filter.train(raw, label, reporter=user)
+
     def listed(self, sender: str) -> Label | None:
         """What the lists say of a mail address, or of a chat name or id.
 
@@ -76,9 +82,12 @@ class Gate:
 
 
 def log_unjudged(error: BaseException) -> None:
-    # Only our own errors are known to quote no message text.
-    cause = error if isinstance(error, SpamFilterError) else type(error).__name__
-    log.error("a message was not judged: %s", cause)
+    log.error("a message was not judged: %s", cause_of(error))
+
+
+def cause_of(error: BaseException) -> str:
+    """Words for the log. Only our own errors are known to quote no message text."""
+    return str(error) if isinstance(error, SpamFilterError) else type(error).__name__
 
 
 def header_end(raw: bytes) -> int:

@@ -12,9 +12,8 @@ from spamfilter import Settings, SettingsError
 from spamfilter.commands import with_settings
 from spamfilter_plugins.gate import Gate
 from spamfilter_plugins.mailboxes.mailbox import Mailbox
-from spamfilter_plugins.startup import read_secret, start_log
+from spamfilter_plugins.startup import FILE, read_secret, start_log
 
-_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _SORTING_FLAGS = [
     click.option("--watch", is_flag=True, help="Keep running, and sort mail as it comes."),
     click.option("--dry-run", is_flag=True, help="Say what would happen, and change nothing."),
@@ -48,7 +47,7 @@ def maildir(
     \b
     Example:
       spamfilter maildir ~/Maildir --dry-run
-      spamfilter maildir ~/Maildir --watch --url http://127.0.0.1:8000
+      spamfilter maildir ~/Maildir --watch --url http://127.0.0.1:8025
     """
     from spamfilter_plugins.mailboxes.maildir import Maildir
 
@@ -67,9 +66,9 @@ def maildir(
     show_default=True,
     help="none is for a server on this machine only.",
 )
-@click.option("--ca-file", type=_FILE, help="Trust these certificates instead of the system's.")
-@click.option("--password-file", type=_FILE, help="Or set SPAMFILTER_IMAP_PASSWORD.")
-@click.option("--token-file", type=_FILE, help="An OAuth token. Or set SPAMFILTER_IMAP_TOKEN.")
+@click.option("--ca-file", type=FILE, help="Trust these certificates instead of the system's.")
+@click.option("--password-file", type=FILE, help="Or set SPAMFILTER_IMAP_PASSWORD.")
+@click.option("--token-file", type=FILE, help="An OAuth token. Or set SPAMFILTER_IMAP_TOKEN.")
 @_sorting_flags
 def imap(
     settings: Settings,

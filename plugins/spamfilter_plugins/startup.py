@@ -1,9 +1,13 @@
-"""What the commands that log in somewhere do first."""
+"""What the commands do first: start the log, and read a secret."""
 
 import logging
 from pathlib import Path
 
+import click
+
 from spamfilter import SettingsError
+
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 def start_log() -> None:

@@ -6,10 +6,11 @@ import stat
 import struct
 from contextlib import ExitStack
 
+import psutil
 import pytest
 
 from benchmarks.protocol_load import milter_rate
-from spamfilter_plugins.listener import MAX_CONNECTIONS
+from spamfilter_plugins.delivery.listener import MAX_CONNECTIONS
 from tests.plugins.delivery import Listener, mail, taught_store, teach
 from tests.support import SPAMFILTER, Daemon, listening, run, wait_for
 
@@ -87,6 +88,18 @@ def test_workers_end_with_the_first():
         assert spamd.exchange(PING) == PONG
         spamd.process.kill()
         wait_for(lambda: not listening(spamd.port))
+
+
+@pytest.mark.parametrize("victim", [0, 1])
+def test_a_dead_worker_fails_the_service(victim):
+    with Listener("spamd", "--workers", 3) as spamd:
+        assert spamd.exchange(PING) == PONG
+        forks = psutil.Process(spamd.process.pid).children
+        wait_for(lambda: len(forks()) == 2)
+        forks()[victim].kill()
+        assert spamd.process.wait(30) == 1
+        assert not listening(spamd.port)
+        assert spamd.log.endswith("Error: a worker died, so all have stopped\n")
 
 
 def test_stopping_lets_a_request_finish():

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from spamfilter_plugins.delivery.marking import mark, verdict_headers
 from spamfilter_plugins.gate import Judgement
-from spamfilter_plugins.marking import mark, verdict_headers
 from tests.plugins.delivery import FORGED, OURS
 
 SPAM = Judgement("spam", 7.25)

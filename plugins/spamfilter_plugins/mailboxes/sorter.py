@@ -95,12 +95,7 @@ class Sorter:
             return
         try:
             if not self.dry_run:
-                whose = (
-                    {"user": self.user, "source": self.user}
-                    if self.personal
-                    else {"reporter": self.user}
-                )
-                self.gate.filter.train(raw, copy.label, **whose)
+                self.gate.report(raw, copy.label, self.user, personal=self.personal)
         except InputError as error:
             self._check_filter()
             log.warning("cannot learn from %s in %s: %s", copy.key, copy.folder, error)

@@ -12,9 +12,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from spamfilter import MAX_MESSAGE_BYTES, InputError
+from spamfilter_plugins.delivery.marking import VERDICT_HEADER, shown_points, verdict_headers
+from spamfilter_plugins.delivery.timed_gate import TimedGate
 from spamfilter_plugins.gate import Judgement
-from spamfilter_plugins.marking import VERDICT_HEADER, shown_points, verdict_headers
-from spamfilter_plugins.timed_gate import TimedGate
 
 MAX_PACKET_BYTES = 4 * 2**20
 MAX_FORGED_HEADERS = 1000  # The MTA searches the mail afresh for each one that we remove.
@@ -25,6 +25,7 @@ NEGOTIATE, MACROS, MAIL, RECIPIENT, HEADER, BODY, END, ABORT, QUIT, RESTART = b"
 # Replies
 CONTINUE, ADD_HEADER, CHANGE_HEADER, REFUSE = b"chmy"
 
+_LENGTH = struct.Struct("!I")
 _VERSION = 6
 _MAY_ADD_AND_CHANGE_HEADERS = 0x01 | 0x10
 _SKIP_UNUSED_STEPS = 0x001 | 0x002 | 0x040 | 0x100 | 0x200  # C, H, N, U and T below
@@ -156,15 +157,17 @@ def _has_login(macros: bytes) -> bool:
 
 
 def _take_packets(unread: bytearray) -> Iterator[tuple[int, bytes]]:
-    """Remove each whole packet from the front of `unread`, as its command and data."""
-    while len(unread) >= 4:
-        length = int.from_bytes(unread[:4])
+    """Remove the whole packets from the front of `unread`, each as its command and data."""
+    start = 0
+    while start + 4 <= len(unread):
+        [length] = _LENGTH.unpack_from(unread, start)
         if not 0 < length <= MAX_PACKET_BYTES:
             raise InputError("it does not speak the milter protocol")
-        if len(unread) < 4 + length:
-            return
-        yield unread[4], bytes(unread[5 : 4 + length])
-        del unread[: 4 + length]
+        if (end := start + 4 + length) > len(unread):
+            break
+        yield unread[start + 4], bytes(unread[start + 5 : end])
+        start = end
+    del unread[:start]
 
 
 def _packet(command: int, data: bytes = b"") -> bytes:

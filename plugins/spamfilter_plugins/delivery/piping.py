@@ -1,13 +1,16 @@
 """One mail from standard input to standard output."""
 
+import logging
 import os
 import sys
 import threading
 from queue import Empty, SimpleQueue
 
 from spamfilter import MAX_MESSAGE_BYTES, Settings
-from spamfilter_plugins.gate import Gate, Judgement, log, log_unjudged
-from spamfilter_plugins.marking import mark
+from spamfilter_plugins.delivery.marking import mark
+from spamfilter_plugins.gate import Gate, Judgement, log_unjudged
+
+log = logging.getLogger(__name__)
 
 
 def pipe_mail(settings: Settings | None, user: str | None = None) -> Judgement | None:

@@ -1,6 +1,7 @@
 """What the milter and spamd share: the socket, its limits, and the worker processes."""
 
 import asyncio
+import logging
 import os
 import signal
 import socket
@@ -9,9 +10,11 @@ from pathlib import Path
 
 import uvloop
 
-from spamfilter import InputError, SettingsError, SpamFilterError
-from spamfilter_plugins.gate import log
-from spamfilter_plugins.timed_gate import TimedGate
+from spamfilter import SettingsError, SpamFilterError
+from spamfilter_plugins.delivery.timed_gate import TimedGate
+from spamfilter_plugins.gate import cause_of
+
+log = logging.getLogger(__name__)
 
 MAX_CONNECTIONS = 500
 _GRACE_SECONDS = 2
@@ -30,32 +33,42 @@ def listen(address: str, gate: TimedGate, converse: Conversation) -> None:
             log.warning("mail passes unmarked until the filter can be reached: %s", error)
         log.info("listening on %s", address)
 
-        def work(lifeline: int) -> None:
+        def work(lifelines: list[socket.socket]) -> None:
             gate.start()
-            uvloop.run(_serve(listener, converse, lifeline))
+            uvloop.run(_serve(listener, converse, lifelines))
 
         _in_processes(workers, work)
 
 
-def _in_processes(count: int, work: Callable[[int], None]) -> None:
-    """Work in this process and in forks. They see their lifeline close when this one ends."""
-    lifeline, held_end = os.pipe()
-    forks = []
+def _in_processes(count: int, work: Callable[[list[socket.socket]], None]) -> None:
+    """Work in this process and in forks, which all end when one does.
+
+    A lifeline joins this process to each fork. It becomes readable when its other end closes.
+    """
+    forks: dict[int, socket.socket] = {}
     for _ in range(count - 1):
+        ours, theirs = socket.socketpair()
         if not (fork := os.fork()):
-            os.close(held_end)
             try:
-                work(lifeline)
-            finally:
+                for lifeline in (ours, *forks.values()):
+                    lifeline.close()
+                work([theirs])
                 os._exit(0)
-        forks.append(fork)
-    work(lifeline)
-    os.close(held_end)
-    for fork in forks:
-        os.waitpid(fork, 0)
+            finally:
+                os._exit(1)
+        theirs.close()
+        forks[fork] = ours
+    work(list(forks.values()))
+    for lifeline in forks.values():
+        lifeline.close()
+    statuses = [os.waitpid(fork, 0)[1] for fork in forks]
+    if any(statuses):
+        raise SpamFilterError("a worker died, so all have stopped")
 
 
-async def _serve(listener: socket.socket, converse: Conversation, lifeline: int) -> None:
+async def _serve(
+    listener: socket.socket, converse: Conversation, lifelines: list[socket.socket]
+) -> None:
     talks: set[asyncio.Task[None]] = set()
 
     def accept(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
@@ -68,12 +81,14 @@ async def _serve(listener: socket.socket, converse: Conversation, lifeline: int)
         talk.add_done_callback(talks.discard)
 
     loop, stop = asyncio.get_running_loop(), asyncio.Event()
-    loop.add_reader(lifeline, stop.set)
+    for lifeline in lifelines:
+        loop.add_reader(lifeline, stop.set)
     for number in (signal.SIGTERM, signal.SIGINT):
         loop.add_signal_handler(number, stop.set)
     server = await asyncio.start_server(accept, sock=listener, backlog=MAX_CONNECTIONS)
     await stop.wait()
-    loop.remove_reader(lifeline)
+    for lifeline in lifelines:
+        loop.remove_reader(lifeline)
     server.close()
     if talks:
         await asyncio.wait(talks, timeout=_GRACE_SECONDS)
@@ -86,8 +101,7 @@ async def _talk(
     try:
         await converse(reader, writer)
     except Exception as error:
-        cause = error if isinstance(error, InputError) else type(error).__name__
-        log.warning("dropped a connection: %s", cause)
+        log.warning("dropped a connection: %s", cause_of(error))
     finally:
         writer.transport.abort()
 

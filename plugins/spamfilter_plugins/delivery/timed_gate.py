@@ -30,13 +30,15 @@ class TimedGate(Gate):
             threading.Thread(target=self._work, daemon=True).start()
 
     async def call(self, job: Callable[[], T]) -> T:
-        answer: asyncio.Future[T] = asyncio.get_running_loop().create_future()
+        loop = asyncio.get_running_loop()
+        answer: asyncio.Future[T] = loop.create_future()
+        timer = loop.call_later(self.settings.timeout, _settle, answer, TimeoutError())
         self._jobs[answer] = job
         self._queue.put(answer)
         try:
-            async with asyncio.timeout(self.settings.timeout):
-                return await answer
+            return await answer
         finally:
+            timer.cancel()
             self._jobs.pop(answer, None)
 
     async def judge_in_time(self, raw: bytes, user: str | None) -> Judgement | None:
@@ -61,7 +63,7 @@ class TimedGate(Gate):
 
 
 def _settle(answer: asyncio.Future[Any], outcome: object) -> None:
-    if answer.cancelled():
+    if answer.done():
         return
     if isinstance(outcome, Exception):
         answer.set_exception(outcome)

@@ -1,6 +1,7 @@
 """SpamAssassin's network protocol, as spamc, Exim and Haraka speak it."""
 
 import asyncio
+import logging
 import re
 import zlib
 from dataclasses import dataclass
@@ -14,9 +15,11 @@ from spamfilter import (
     LimitError,
     SpamFilterError,
 )
-from spamfilter_plugins.gate import Judgement, header_end, log
-from spamfilter_plugins.marking import mark, shown_points
-from spamfilter_plugins.timed_gate import TimedGate
+from spamfilter_plugins.delivery.marking import mark, shown_points
+from spamfilter_plugins.delivery.timed_gate import TimedGate
+from spamfilter_plugins.gate import Judgement, header_end
+
+log = logging.getLogger(__name__)
 
 TRANSFER_SECONDS = 30
 MAX_HEADERS = 100
@@ -98,10 +101,7 @@ class Spamd:
         label = _LABELS.get(request.headers.get("message-class", "").lower())
         if label is None:
             raise InputError("Message-class must be spam or ham")
-        if self._personal:
-            receipt = model.train(mail, label, user=user, source=user)
-        else:
-            receipt = model.train(mail, label, reporter=user)
+        receipt = self._gate.report(mail, label, user, personal=self._personal)
         return b"" if receipt.result == "unchanged" else b"DidSet: local\r\n"
 
 
