@@ -29,11 +29,12 @@ def terms(evidence: Evidence, gains: Terms, alpha: float) -> Terms:
     scales = 1 / plain_scale, plain_scale, 1 / weighted_scale / ONE, weighted_scale / ONE
     counts = evidence.rows.T.astype(np.float32, order="C")
     seen = np.sign(counts[HAM] + counts[SPAM])
-    counts *= np.array(scales, np.float32)[:, None]
-    counts[:WEIGHTED_HAM] += alpha
-    counts[WEIGHTED_HAM:] += _WEIGHTED_ALPHA
-    plain, weighted = np.log(counts[SPAM::2] / counts[HAM::2])
-    size = float((gains + gains * seen) @ gains) / 2  # A token that is new counts half.
+    factors = np.array([*scales, alpha, alpha, _WEIGHTED_ALPHA, _WEIGHTED_ALPHA], np.float32)
+    counts *= factors[:4, None]
+    counts += factors[4:, None]
+    logs = np.log(counts)
+    plain, weighted = logs[SPAM] - logs[HAM], logs[WEIGHTED_SPAM] - logs[WEIGHTED_HAM]
+    size = float((gains + gains * seen).dot(gains)) / 2  # A token that is new counts half.
     weighted *= np.abs(plain) * _AGREEMENT + 1
     shares: Terms = weighted * (_WEIGHTED_SHARE / math.sqrt(size)) + plain * (_PLAIN_SHARE / size)
     return shares * gains

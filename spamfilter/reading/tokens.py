@@ -18,10 +18,13 @@ BITS = 22
 """The size of a token's id."""
 
 Ids = NDArray[np.intp]
+_Spans = tuple[Ids, Ids, Ids]
+"""Where each token starts and ends, and the number of its field."""
 
 _P, _MIX = 0x100000001B3, np.uint64(0x9E3779B97F4A7C15)
 _POWERS = np.full(MAX_CHARACTERS, _P, np.uint64).cumprod()
-_INVERSES = np.full(MAX_CHARACTERS, pow(_P, -1, 2**64), np.uint64).cumprod()
+_MIXED_INVERSES = np.full(MAX_CHARACTERS, pow(_P, -1, 2**64), np.uint64).cumprod() * _MIX
+_HALF = np.uint64(32)
 
 # Each field has a range of ids to itself, so an id alone tells its field and its gain.
 _BLOCK_BITS = 14
@@ -37,6 +40,8 @@ _GAINS, _KINSHIPS = np.array(_FACTORS, np.float32).repeat(_BLOCKS, axis=1)
 _SIZES = (_BLOCKS << _BLOCK_BITS).astype(np.uint64)
 _OFFSETS = _SIZES.cumsum() - _SIZES
 
+_PLACES = np.arange(MAX_CHARACTERS)
+_ALL_LETTERS = np.full(MAX_CHARACTERS, _NUMBERS[False][LETTERS])
 _LETTER_RUNS = (1, 2, 5)
 _UNSPACED_RUNS = (3, 4)
 
@@ -73,14 +78,6 @@ class Spelling(NamedTuple):
     text: str
 
 
-class _Spans(NamedTuple):
-    text: str
-    starts: Ids
-    ends: Ids
-    fields: Ids
-    ids: Ids
-
-
 class Tokenizer:
     """With a `language`, words of the subject and body are cut to their Snowball stems."""
 
@@ -93,7 +90,7 @@ class Tokenizer:
 
         If `crossed`, only its words, with the ids that they have in the other kind of message.
         """
-        ids = self._spans(message, crossed).ids.astype(np.uint32)
+        ids = _hash(*self._spans(message, crossed)).astype(np.uint32)
         ids.sort()
         first = np.empty(len(ids), np.bool_)
         first[0] = True
@@ -102,13 +99,14 @@ class Tokenizer:
 
     def spellings(self, message: Message, *, crossed: bool = False) -> dict[int, Spelling]:
         """How each token id is written. A field's first and last tokens hold a NUL."""
-        text, *columns = self._spans(message, crossed)
+        text, spans = self._spans(message, crossed)
+        rows = np.column_stack([*spans, _hash(text, spans).astype(np.intp)])
         return {
             id: Spelling(_NAMES[field], text[start:end])
-            for start, end, field, id in np.column_stack(columns)[::-1].tolist()
+            for start, end, field, id in rows[::-1].tolist()
         }
 
-    def _spans(self, message: Message, crossed: bool) -> _Spans:
+    def _spans(self, message: Message, crossed: bool) -> tuple[str, _Spans]:
         texts = field_texts(message, self._stem)
         if crossed:
             texts = {"body": f"{texts.get('subject', '')} {texts['body']}"}
@@ -117,39 +115,49 @@ class Tokenizer:
         # A NUL opens each field. As a word of its own it says that the field is there, and in
         # a pair that a word came first or last.
         worded = "\0" + "\0".join(texts.values()) + " "
-        text = worded + letters
-        codes = np.frombuffer(text.encode("utf-32-le"), np.uint32)
-
-        kinds = _KINDS.take(codes[: len(worded)], mode="clip")
-        part, filled = kinds == _PART, kinds != _SPACE
-        joined = part[1:] & part[:-1]
-        ends = (filled[:-1] > joined).nonzero()[0] + 1
-        filled[1:] &= ~joined
-        starts = filled.nonzero()[0]
-        fields = np.array([0, *map(numbers.__getitem__, texts)]).take(
-            (codes.take(starts) == 0).cumsum()
-        )
-
-        runs = [(starts, ends, fields), (starts[:-1], ends[1:], fields[:-1])]
-        if not text.isascii():
-            unspaced = kinds.take(starts) == _UNSPACED
-            for n in _UNSPACED_RUNS:
-                at = (unspaced[: 1 - n] & unspaced[n - 1 :]).nonzero()[0]
-                at = at[ends[at + n - 1] - starts[at] == n]
-                runs.append((starts[at], ends[at + n - 1], fields[at]))
+        runs = _word_runs(worded, [numbers[name] for name in texts])
         if letters:
-            places = np.arange(len(worded), len(text) + 1)
-            same = np.full(len(places), numbers[LETTERS])
-            runs += [(places[:-n], places[n:], same[n:]) for n in _LETTER_RUNS]
+            places = _PLACES[len(worded) : len(worded) + len(letters) + 1]
+            fields = _ALL_LETTERS[: len(places)]
+            runs += [(places[:-n], places[n:], fields[n:]) for n in _LETTER_RUNS]
         starts, ends, fields = map(np.concatenate, zip(*runs, strict=True))
+        return worded + letters, (starts, ends, fields)
 
-        prefix = np.zeros(len(codes) + 1, np.uint64)
-        # Adding 1 gives NUL a value, so that it changes the hash of a pair.
-        np.cumsum((codes + 1) * _POWERS[: len(codes)], out=prefix[1:])
-        hashes = (prefix.take(ends) - prefix.take(starts)) * _INVERSES.take(starts)
-        hashes *= _MIX
-        hashes >>= 32
-        hashes *= _SIZES.take(fields)  # Scales 32 bits down to the field's range.
-        hashes >>= 32
-        hashes += _OFFSETS.take(fields)
-        return _Spans(text, starts, ends, fields, hashes.view(np.intp))
+
+def _codes(text: str) -> NDArray[np.uint32]:
+    return np.frombuffer(text.encode("utf-32-le"), np.uint32)
+
+
+def _word_runs(text: str, numbers: list[int]) -> list[_Spans]:
+    """The words of a text, and runs of them. `numbers` are those of its fields, in order."""
+    codes = _codes(text)
+    kinds = _KINDS.take(codes, mode="clip")
+    part, filled = kinds == _PART, kinds != _SPACE
+    joined = part[1:] & part[:-1]
+    ends = (filled[:-1] > joined).nonzero()[0] + 1
+    np.greater(filled[1:], joined, out=filled[1:])
+    starts = filled.nonzero()[0]
+    fields = np.array([0, *numbers]).take((codes.take(starts) == 0).cumsum())
+
+    runs = [(starts, ends, fields), (starts[:-1], ends[1:], fields[:-1])]
+    if not text.isascii() and (unspaced := kinds.take(starts) == _UNSPACED).any():
+        for n in _UNSPACED_RUNS:
+            at = (unspaced[: 1 - n] & unspaced[n - 1 :]).nonzero()[0]
+            at = at[ends[at + n - 1] - starts[at] == n]
+            runs.append((starts[at], ends[at + n - 1], fields[at]))
+    return runs
+
+
+def _hash(text: str, spans: _Spans) -> NDArray[np.uint64]:
+    starts, ends, fields = spans
+    prefix = np.zeros(len(text) + 1, np.uint64)
+    # Adding 1 gives NUL a value, so that it changes the hash of a pair.
+    ((_codes(text) + 1) * _POWERS[: len(text)]).cumsum(out=prefix[1:])
+    hashes = prefix.take(ends)
+    hashes -= prefix.take(starts)
+    hashes *= _MIXED_INVERSES.take(starts)
+    hashes >>= _HALF
+    hashes *= _SIZES.take(fields)  # Scales the top 32 bits down to the field's range.
+    hashes >>= _HALF
+    hashes += _OFFSETS.take(fields)
+    return hashes
