@@ -4,7 +4,7 @@ import re
 
 from spamfilter.reading import charsets
 from spamfilter.reading.bounds import MAX_SOURCE, ends
-from spamfilter.reading.disguises import squeeze, undisguise
+from spamfilter.reading.disguises import collapse, is_dense, squeeze, undisguise
 from spamfilter.reading.marks import LIMIT_REACHED, Marks, mark
 from spamfilter.reading.markup import read_html
 from spamfilter.reading.mime import HTML, Part
@@ -20,10 +20,18 @@ _LOOKS_LIKE_HTML = re.compile(r"<(?:html|body|a href|br|p|div|table|font)[\s>=]"
 def visible(text: str, marks: Marks) -> str:
     """Undisguised text of at most `MAX_TEXT` characters."""
     if len(text) > 2 * MAX_TEXT:
-        # Squeezed text has at most three blanks to a visible character.
-        text = ends(squeeze(text), 4 * MAX_TEXT, " ")
+        text = _enough(text)
     text = undisguise(text, marks)
-    return text if len(text) <= MAX_TEXT else " ".join(ends(text, MAX_TEXT, " ").split())
+    return text if len(text) <= MAX_TEXT else collapse(ends(text, MAX_TEXT, " "))
+
+
+def _enough(text: str) -> str:
+    """Enough of the start and the end of a long text to fill `MAX_TEXT` once it is undisguised."""
+    start, end = text[: MAX_TEXT * 5 // 3], text[-MAX_TEXT // 3 :]
+    if is_dense(start) and is_dense(end):
+        return f"{start} {end}"
+    # Squeezed text has at most three blanks to a visible character.
+    return ends(squeeze(text), 4 * MAX_TEXT, " ")
 
 
 def body_text(raw: bytes, parts: list[Part], links: list[str], marks: Marks) -> str:
@@ -33,7 +41,7 @@ def body_text(raw: bytes, parts: list[Part], links: list[str], marks: Marks) -> 
     with_html = {part.alternative for part in parts if part.kind == HTML}
     shown, twins, attached = [], [], []
     for part in parts:
-        if part.disposition[:10].lower() == b"attachment":
+        if part.disposition[:10].lower() == "attachment":
             attached.append(part)
         elif part.alternative and part.alternative in with_html and part.kind != HTML:
             twins.append(part)
@@ -72,7 +80,7 @@ class _PartReader:
         if not label and part.kind == HTML and (meta := _META_CHARSET.search(data, 0, 2000)):
             label = meta[1].decode()
         text = charsets.decode(data, label)
-        untyped = part.kind.startswith(b"multipart/")
+        untyped = part.kind.startswith("multipart/")
         if part.kind == HTML or (untyped and _LOOKS_LIKE_HTML.search(text, 0, 2000)):
             return read_html(text, share, self.links, marks)
         return text

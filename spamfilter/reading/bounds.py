@@ -4,6 +4,7 @@ import re
 from typing import AnyStr
 
 from spamfilter.reading.marks import LIMIT_REACHED, Marks, mark
+from spamfilter.reading.patterns import one_of
 
 MAX_SOURCE = 8_000_000
 """How much decoded text and HTML is looked at, over all parts."""
@@ -15,10 +16,9 @@ MAX_FLATTENED_TAGS = 200_000
 # paragraph, and compare each attribute with those before it. Small sources may do their worst.
 _SMALL_LENGTH_BY_TAGS = 2_000_000
 
-_FLAGS = re.IGNORECASE | re.ASCII
-_COPIED = r"(?=(?:[abisu]|big|body|code|em|font|html|nobr|small|strike|strong|tt)[\s/>])"
-_COPIED_START = re.compile(f"<{_COPIED}", _FLAGS)
-_COPIED_END = re.compile(f"</{_COPIED}", _FLAGS)
+_COPIED = one_of("a b big body code em font html i nobr s small strike strong tt u")
+_COPIED_START = re.compile(rf"<(?={_COPIED}[\s/>])", re.ASCII)
+_COPIED_END = re.compile(rf"</(?={_COPIED}[\s/>])", re.ASCII)
 
 # A tag as the standard splits it. Each piece stops at a `<`, which keeps the search linear.
 _SPACE = r" \t\n\r\f"
@@ -26,12 +26,15 @@ _VALUE = rf""""[^"<]*+(?:<[^"<]*+)?"|'[^'<]*+(?:<[^'<]*+)?'|(?!["'])[^{_SPACE}<>
 _ATTRIBUTE = (
     rf"[{_SPACE}/]*+[^{_SPACE}/>][^{_SPACE}/<>=]*+[{_SPACE}]*+(?:=[{_SPACE}]*+(?:{_VALUE})|(?!=))"
 )
-_WILD_TAG = re.compile(rf"<(?=[a-zA-Z])(?![^{_SPACE}/<>]*+(?:{_ATTRIBUTE}){{0,40}}+[{_SPACE}/]*+>)")
+_TAG = rf"[^{_SPACE}/<>]*+(?:{_ATTRIBUTE}){{0,40}}+[{_SPACE}/]*+>"
+# Most tags have this form, which is checked three times as fast.
+_TIDY_TAG = r'[a-zA-Z0-9]++(?: [a-zA-Z-]++="[^"]*+"){0,12}+>'
+_WILD_TAG = re.compile(rf"<(?=[a-zA-Z])(?!{_TIDY_TAG}|{_TAG})")
 
 _COMMENT = re.compile(r"<!--(?:-?>|.*?(?:--!?>|\Z))", re.DOTALL)
 _TAG_OR_UNSEEN = re.compile(
     r"<(?:(?:style|script|[^<>]*?(?:display: ?none|font-size: ?0(?![.\d])))[^<]*+|[^<>]*+>?)",
-    _FLAGS,
+    re.IGNORECASE | re.ASCII,
 )
 
 
@@ -58,6 +61,11 @@ def html_pieces(source: str, share: float, marks: Marks) -> list[str]:
     middle = rest.rsplit("<", allowed // 6)[0]
     flat = _TAG_OR_UNSEEN.sub(" ", middle, int(MAX_FLATTENED_TAGS * share) + 1).partition("<")[0]
     return [_tame(source[: -len(rest)]), flat, _tame(rest[len(middle) :])]
+
+
+def is_renamed(tag: str | None) -> bool:
+    """Whether this is a formatting element that was made an ordinary one."""
+    return bool(tag and tag.startswith("x-")) and tag not in ("x-body", "x-html")
 
 
 def _tame(source: str) -> str:

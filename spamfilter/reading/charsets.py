@@ -44,10 +44,12 @@ def decode(data: bytes, label: str = "") -> str:
     if codec.startswith(_WIDE) and (b"\0" in data or b" " not in data):
         return data.decode(_byte_order(data, codec), "replace")
     if data.isascii():
-        if b"\x1b$B" in data and not codec.startswith("iso2022"):
+        if b"\x1b" in data and b"\x1b$B" in data and not codec.startswith("iso2022"):
             codec = "iso2022_jp_ext"
         return data.decode(codec if codec.startswith(_SEVEN_BIT) else "ascii", "replace")
     text = data.removeprefix(codecs.BOM_UTF8).decode("utf-8", "replace")
+    if "\ufffd" not in text:
+        return text
     damaged = text.count("\ufffd")
     sound = len(text) - len(text.encode("ascii", "ignore")) - damaged
     # Text in another charset seldom holds more sound UTF-8 sequences than damaged ones.

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from spamfilter.reading.bounds import ends
 
@@ -92,6 +93,7 @@ def _blocks(sheet: str) -> Iterator[tuple[str, Style]]:
             yield selectors, style
 
 
+@lru_cache(1024)
 def pixels(length: str, em: float) -> float | None:
     """A length in pixels, or None if it is not a number."""
     if not (match := _LENGTH.match(length)):
@@ -104,6 +106,7 @@ def is_clear(colour: str) -> bool:
     return bool(_CLEAR.match(colour))
 
 
+@lru_cache(1024)
 def rgb(colour: str) -> Colour | None:
     """None stands for a colour that is not known, which hides nothing."""
     if "url(" in colour:

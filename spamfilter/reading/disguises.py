@@ -7,6 +7,7 @@ from statistics import mode
 
 from spamfilter.reading.lookalikes import LETTERS, restore_look_alikes
 from spamfilter.reading.marks import INVISIBLE, SPACED, STACKED, STYLED, Marks, mark
+from spamfilter.reading.patterns import run_of
 
 _UNSEEN = (
     "\0-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f"
@@ -15,6 +16,8 @@ _UNSEEN = (
 )
 _RIGHT_TO_LEFT_OVERRIDE = "\u202e"
 _BLANK_GLYPHS = "\u2800\u3164\uffa0"
+_RARE_BLANKS = f"\v\f\x1c-\x1f\x85\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000{_BLANK_GLYPHS}"
+_WIDE = "\uff01-\uff5e"
 _ACCENTS = "\u0300-\u036f\u0488\u0489\u1ab0-\u1aff\u1dc0-\u1dff\u20d0-\u20e2\ufe20-\ufe2f"
 _FANCY = (
     "\u1d00-\u1d22\u2102\u210a-\u2113\u2115\u2119-\u211d\u2124\u2128\u212c-\u2134\u24b6-\u24e9"
@@ -23,10 +26,11 @@ _FANCY = (
 _SMALL_CAPITALS = "ᴀʙᴄᴅᴇꜰɢʜɪᴊᴋʟᴍɴᴏᴘǫʀꜱᴛᴜᴠᴡxʏᴢ"
 _CJK = "\u3040-\u9fff\uac00-\ud7af"
 
-_UNSEEN_RUN = re.compile(f"[{_UNSEEN}]+")
-_BLANK_GLYPH = re.compile(f"[{_BLANK_GLYPHS}]")
-_PADDING = re.compile(f"[\\s\u200b{_BLANK_GLYPHS}]{{4,}}")
-_LONG_UNSEEN_RUN = re.compile(f"[{_UNSEEN}]{{2,}}")
+_ODD = re.compile(f"[{_UNSEEN}{_RARE_BLANKS}{_FANCY}{_WIDE}{_ACCENTS}]")
+_UNSEEN_RUN = re.compile(run_of(_UNSEEN))
+_RARE_BLANK = re.compile(f"[{_RARE_BLANKS}]")
+_PADDING = re.compile(f"[\\s\u200b{_BLANK_GLYPHS}]" * 4 + "++")
+_LONG_UNSEEN_RUN = re.compile(f"[{_UNSEEN}][{_UNSEEN}]++")
 _INSIDE_WORD = re.compile(f"[0-9{LETTERS}{_CJK}{_FANCY}]{{2}}")
 # Joiners shape Arabic and Indic letters, and build emoji together with selectors and tags.
 _JOINING = re.compile(
@@ -35,9 +39,9 @@ _JOINING = re.compile(
 )
 _JOINERS = re.compile("[\u200c\u200d\ufe0f\U000e0020-\U000e007f]{1,7}")
 _HAS_CJK = re.compile(f"[{_CJK}]")
-_FANCY_RUN = re.compile(f"[{_FANCY}ʙꜰɢʜɪʟɴʀꜱʏ]+")
-_WIDE_RUN = re.compile("[\uff01-\uff5e]+")
-_WIDE_WORD = re.compile("[０-９Ａ-Ｚａ-ｚ]+")
+_FANCY_RUN = re.compile(run_of(f"{_FANCY}ʙꜰɢʜɪʟɴʀꜱʏ"))
+_WIDE_RUN = re.compile(run_of(_WIDE))
+_WIDE_WORD = re.compile(run_of("０-９Ａ-Ｚａ-ｚ"))
 _HAS_ACCENT = re.compile(f"[{_ACCENTS}]")
 _WORD = re.compile(f"[0-9{LETTERS}{_ACCENTS}]+")
 # Real spelling puts at most two accents on a letter, and leaves only tone marks on vowels
@@ -46,7 +50,7 @@ _STACK = re.compile(f"[{_ACCENTS}]{{3}}")
 _TONES = "\u0300-\u0304\u0307\u030c\u0323\u0329\u0331"
 _STRAY_ACCENT = re.compile(f"(?![{_TONES}])[{_ACCENTS}]|(?i:[b-df-hklp-tv-z])[{_TONES}]")
 
-_GAP = r"[\s._*-]{1,5}"
+_GAP = r"(?:\s{6,12}+|[\s._*-]{1,5})"
 _SPACED_RUN = re.compile(rf"(?<![\w'’])[{LETTERS}](?:{_GAP}[{LETTERS}](?![\w'’])){{3,}}")
 _SPACED_SHAPE = re.compile(rb" a a  ?a  ?a ")
 _GAPS = re.compile(f"({_GAP})")
@@ -56,14 +60,14 @@ _PLAIN_FORMS = str.maketrans(
     _SMALL_CAPITALS + "".join(chr(first + n) for first in (0x1F150, 0x1F170) for n in range(26)),
     string.ascii_lowercase + string.ascii_uppercase * 2,
 )
-_PLAIN_BYTES = bytes(range(0x20, 0x7F))
+_PLAIN_BYTES = bytes(range(0x20, 0x7F)) + b"\t\n\r"
 
 
 def _shape_of(character: str) -> str:
     """`a` for a letter (`?` stands for any outside ASCII), `0` for a digit, else a space."""
     if character.isalpha() or character == "?":
         return "a"
-    return "0" if character.isdigit() else " " if character.isprintable() else "\0"
+    return "0" if character.isdigit() else " "
 
 
 _SHAPES = "".join(_shape_of(chr(code)) for code in range(128)).encode().ljust(256)
@@ -71,30 +75,33 @@ _SHAPES = "".join(_shape_of(chr(code)) for code in range(128)).encode().ljust(25
 
 def undisguise(text: str, marks: Marks) -> str:
     """Undo the disguises in a text of bounded length, and collapse its blank space."""
-    plain = " ".join(text.split())
-    shape = _shape(plain)
-    foreign = ""
-    if not plain.isascii() or b"\0" in shape:
-        # Searching only the unusual characters spares most passes over the text.
-        unusual = plain.encode(errors="surrogatepass").translate(None, _PLAIN_BYTES)
-        foreign = unusual.decode(errors="surrogatepass")
+    # Searching only the unusual characters spares most passes over the text.
+    unusual = text.encode(errors="surrogatepass").translate(None, _PLAIN_BYTES)
+    foreign = unusual.decode(errors="surrogatepass") if unusual else ""
+    if foreign and (odd := "".join(_ODD.findall(foreign))):
         for sign, undo in _CHARACTER_DISGUISES:
-            if sign.search(foreign):
+            if sign.search(odd):
                 text = undo(text, marks)
-                plain = " ".join(text.split())
-                shape = _shape(plain)
-    if _SPACED_SHAPE.search(shape):
-        plain = " ".join(_SPACED_RUN.sub(lambda run: _join(run[0], marks), text).split())
+    plain = collapse(text)
+    if _SPACED_SHAPE.search(f" {plain} ".encode("ascii", "replace").translate(_SHAPES)):
+        plain = collapse(_SPACED_RUN.sub(lambda run: _join(run[0], marks), text))
     return restore_look_alikes(plain, foreign, marks) if foreign else plain
+
+
+def collapse(text: str) -> str:
+    """`" ".join(text.split())` for undisguised text, without making a string of every word."""
+    text = text.replace("\n", " ").replace("\t", " ").replace("\r", " ").replace("\xa0", " ")
+    return " ".join(filter(None, map(str.strip, text.split("  "))))
+
+
+def is_dense(text: str) -> bool:
+    """Whether over half of a text is left when padding is taken out."""
+    return 2 * len(collapse(_ODD.sub("", text))) > len(text)
 
 
 def squeeze(text: str) -> str:
     """Shorten padding that takes no room on the page, keeping what `undisguise` goes by."""
-    return _PADDING.sub("  ", _LONG_UNSEEN_RUN.sub("\u200b", text))
-
-
-def _shape(text: str) -> bytes:
-    return f" {text} ".encode("ascii", "replace").translate(_SHAPES)
+    return _PADDING.sub("   ", _LONG_UNSEEN_RUN.sub("\u200b", text))
 
 
 def _visible(text: str, marks: Marks) -> str:
@@ -108,24 +115,27 @@ def _visible(text: str, marks: Marks) -> str:
             mark(marks, INVISIBLE)
         return ""
 
-    return _BLANK_GLYPH.sub(" ", _UNSEEN_RUN.sub(replace, text))
+    return _UNSEEN_RUN.sub(replace, text)
+
+
+def _plain_blanks(text: str, _: Marks) -> str:
+    return _RARE_BLANK.sub(" ", text)
 
 
 def _plain_letters(text: str, marks: Marks) -> str:
-    """Fold only styled letters: NFKC on everything would also rewrite Thai and Hindi."""
+    return _FANCY_RUN.sub(lambda run: _fold(run[0], marks), text)
 
-    def fold(run: re.Match[str]) -> str:
-        return unicodedata.normalize("NFKC", run[0].translate(_PLAIN_FORMS))
 
-    def fold_and_mark(run: re.Match[str]) -> str:
-        # A lone one is a symbol or a ligature.
-        mark(marks, STYLED, len(run[0]) > 1)
-        return fold(run)
-
-    text = _FANCY_RUN.sub(fold_and_mark, text)
+def _narrow_letters(text: str, marks: Marks) -> str:
     if _HAS_CJK.search(text):
-        return _WIDE_WORD.sub(fold, text)
-    return _WIDE_RUN.sub(fold_and_mark, text)
+        return _WIDE_WORD.sub(lambda run: _fold(run[0], {}), text)
+    return _WIDE_RUN.sub(lambda run: _fold(run[0], marks), text)
+
+
+def _fold(run: str, marks: Marks) -> str:
+    """Only styled letters are folded: NFKC on everything would also rewrite Thai and Hindi."""
+    mark(marks, STYLED, len(run) > 1)  # A lone one is a symbol or a ligature.
+    return unicodedata.normalize("NFKC", run.translate(_PLAIN_FORMS))
 
 
 def _plain_accents(text: str, marks: Marks) -> str:
@@ -141,8 +151,9 @@ def _plain_accents(text: str, marks: Marks) -> str:
 
 
 def _join(run: str, marks: Marks) -> str:
-    """The commonest gap lies between letters, and any other between words."""
-    pieces = _GAPS.split(run.replace("\n", " "))
+    """The commonest gap lies between letters. Any other lies between words."""
+    # Lines are wrapped in the middle of spaced words, so a line break is only a space.
+    pieces = _GAPS.split(run.replace("\r\n", " ").replace("\n", " "))
     gaps = pieces[1::2]
     usual = mode(sorted(gaps, key=len))
     pieces[1::2] = ["" if gap == usual else " " for gap in gaps]
@@ -153,7 +164,9 @@ def _join(run: str, marks: Marks) -> str:
 
 
 _CHARACTER_DISGUISES = (
-    (re.compile(f"[{_UNSEEN}{_BLANK_GLYPHS}]"), _visible),
-    (re.compile(f"[{_FANCY}\uff01-\uff5e]"), _plain_letters),
+    (_UNSEEN_RUN, _visible),
+    (_RARE_BLANK, _plain_blanks),
+    (re.compile(f"[{_FANCY}]"), _plain_letters),
+    (_WIDE_RUN, _narrow_letters),
     (_HAS_ACCENT, _plain_accents),
 )

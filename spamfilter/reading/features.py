@@ -54,7 +54,7 @@ def features(message: Message) -> tuple[int, ...]:
     digits = plain.translate(_DIGITS_AS_ZERO)
     signs = plain.translate(None, _NOT_SIGNS)
     foreign = len(text) - len(plain)
-    headers = dict(reversed(message.headers))
+    headers = dict(message.headers)
     subject = headers.get("subject", "")
     values = (
         len(text),
@@ -62,7 +62,7 @@ def features(message: Message) -> tuple[int, ...]:
         _capitals(plain),
         _percent(digits.count(b"0"), len(text)),
         len(message.links) + plain.count(b"://") + plain.count(b" www."),
-        signs.count(b"$") + (foreign and sum(map(text.count, _CURRENCY_SIGNS))),
+        signs.count(b"$") + (foreign and sum(text.count(s) for s in _CURRENCY_SIGNS if s in text)),
         signs.count(b"!"),
         signs.count(b"?"),
         _longest_run(digits),

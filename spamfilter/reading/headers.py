@@ -2,12 +2,14 @@
 
 import binascii
 import re
+from collections.abc import Iterator
 from itertools import groupby
 from urllib.parse import unquote_to_bytes
 
 from spamfilter.reading import charsets
 from spamfilter.reading.disguises import undisguise
 from spamfilter.reading.marks import LIMIT_REACHED, Marks, mark
+from spamfilter.reading.patterns import one_of
 from spamfilter.reading.transfer import decode_base64
 
 MAX_HEADERS = 200
@@ -15,69 +17,72 @@ MAX_BLOCK = 200_000
 MAX_VALUE = 1000
 MAX_RAW_VALUE = 16_000
 
-# Looked up by name, so that no number of other headers crowds them out.
-_ESSENTIAL = ("from", "to", "cc", "reply-to", "subject", "date", "message-id", "content-type")
+# Looked up by name past the limits, so that no number of other headers crowds them out.
+_ESSENTIAL = (
+    "from to cc reply-to subject date message-id"
+    " content-type content-transfer-encoding content-disposition"
+)
+_OTHERS = (
+    "sender organization in-reply-to references mime-version x-mailer user-agent x-mimeole"
+    " x-priority x-msmail-priority importance list-id list-unsubscribe precedence auto-submitted"
+)
+NAMES = f"{_ESSENTIAL} {_OTHERS}"
+"""The headers that are read: those that MIME, the id, tokens and features go by."""
+
+_BLANK = " \t\n\r\v\f"
 _SHOWN = frozenset({"from", "subject"})
 _TELLING = (b"\nfrom:", b"\nsubject:", b"\nmessage-id:", b"\ncontent-type:", b"\ncontent-transfer-")
-_PLAIN = bytes(range(0x20, 0x7F)) + b"\t\n"
 
 _LINE = rb"[ \t]|[!-9;-~]{1,200}+[ \t]{0,9}:(?!//)|>?From \S{1,200}+ .{0,30}\d:\d\d"
 _HEADER_LINE = re.compile(rb"(?![ \t])(?:%s)" % _LINE)
 _OTHER_LINE = re.compile(rb"\n(?!%s)" % _LINE)
-_VALUE_END = re.compile(rb"\n(?![ \t])")
-_FOLD = re.compile(rb"\n[ \t]+")
-_FIELD = re.compile(r"\n([!-9;-~]{1,200}+) *+: *+(.*)")
+_FOLD = re.compile(r"\n[ \t]+|\t")
+_FIELD = re.compile(rf"\n({one_of(NAMES)})[ \t]{{0,9}}:(.*+(?:\n[ \t].*+)*+)")
 _ENCODED_WORD = re.compile(r"=\?([^?\s]{0,60})\?([bq])\?([^?]*+)\?=?", re.IGNORECASE)
-_PARAMETER = re.compile(rb'[;\s]([\w-]{1,20}+)(\*\d{0,3}\*?)?\s*+=\s*+(?:"([^"]*+)"?|([^;\s]*))')
+_PARAMETER = re.compile(
+    r'[;\s]([\w-]{1,20}+)(\*\d{0,3}\*?)?\s*+=\s*+(?:"([^"]*+)"?|([^;\s]*))', re.ASCII
+)
 
 
 class Headers:
     """The header block that starts at `start` in a mail with LF line ends."""
 
-    __slots__ = ("_block", "_lower", "body_start")
+    __slots__ = ("_cut", "body_start", "raw")
 
     def __init__(self, raw: bytes, start: int, end: int) -> None:
         stop = _block_end(raw, start, end)
-        self._block = b"\n" + raw[start:stop]
-        self._lower = self._block.lower()
         self.body_start = min(stop + raw.startswith(b"\n", stop), end)
-
-    def raw(self, name: bytes) -> bytes:
-        """The first value under a lower-case name, still folded and encoded."""
-        found = self._lower.find(b"\n%s:" % name)
-        if found < 0 and (found := self._lower.find(b"\n%s :" % name)) < 0:
-            return b""
-        start = self._lower.index(b":", found) + 1
-        end = _VALUE_END.search(self._block, start)
-        return self._block[start : end.start() if end else None].strip()
+        block = "\n" + raw[start:stop].decode("latin-1")
+        found = _FIELD.split(block[:MAX_BLOCK], MAX_HEADERS)
+        self._cut = len(found) > 3 * MAX_HEADERS or len(block) > MAX_BLOCK
+        self.raw: dict[str, str] = {}
+        """The first value under each lower-case name, still encoded, one character a byte."""
+        for name, value in zip(found[1::3], found[2::3], strict=True):
+            self.raw.setdefault(name.lower(), value.strip(_BLANK))
+        if self._cut:
+            self.raw |= _essentials(block)
 
     def decoded(self, charset: str, marks: Marks) -> list[tuple[str, str]]:
         """Names and values as text. Raw 8-bit values are taken to be in `charset`."""
-        block = _FOLD.sub(b" ", self._block[:MAX_BLOCK]).replace(b"\t", b" ")
-        found = _FIELD.findall(block.decode("latin-1"))
-        plain = not block.translate(None, _PLAIN) and b"=?" not in block
-        if len(found) > MAX_HEADERS or len(self._block) > MAX_BLOCK:
-            mark(marks, LIMIT_REACHED)
-            found, plain = self._with_essentials(found[:MAX_HEADERS]), False
-        return [
-            (name, value[:MAX_VALUE].rstrip())
-            if (name := cased.lower()) not in _SHOWN and plain
-            else (name, _as_text(name, value, charset, marks))
-            for cased, value in found
-        ]
+        mark(marks, LIMIT_REACHED, self._cut)
+        return [(name, _as_text(name, value, charset, marks)) for name, value in self.raw.items()]
 
-    def _with_essentials(self, found: list[tuple[str, str]]) -> list[tuple[str, str]]:
-        essential = ((name, self.raw(name.encode()).decode("latin-1")) for name in _ESSENTIAL)
-        others = [(name, value) for name, value in found if name.lower() not in _ESSENTIAL]
-        return others + [(name, value) for name, value in essential if value]
+
+def _essentials(block: str) -> Iterator[tuple[str, str]]:
+    lower = block.lower()
+    for name in _ESSENTIAL.split():
+        if (start := lower.find(f"\n{name}:")) >= 0 and (field := _FIELD.match(block, start)):
+            yield name, field[2].strip(_BLANK)
 
 
 def _as_text(name: str, value: str, charset: str, marks: Marks) -> str:
+    if "\n" in value or "\t" in value:
+        value = _FOLD.sub(" ", value[:MAX_BLOCK])
     if name in _SHOWN:
         return decode_value(value, charset, marks)
     if value.isascii() and value.isprintable() and "=?" not in value:
-        return value[:MAX_VALUE].rstrip()
-    # Whatever relays add must leave no mark.
+        return value[:MAX_VALUE]
+    # A disguise counts only where the reader would see it.
     return decode_value(value[: 4 * MAX_VALUE], charset, {})
 
 
@@ -85,8 +90,12 @@ def _block_end(raw: bytes, start: int, end: int) -> int:
     """The start of the first line after the headers, which need not be a blank one."""
     stop = start
     if _HEADER_LINE.match(raw, start, end):
-        other = _OTHER_LINE.search(raw, start, end)
-        stop = other.end() if other else end
+        # Past the limit only a blank line ends the headers.
+        checked = raw.find(b"\n", start + MAX_BLOCK, end)
+        if other := _OTHER_LINE.search(raw, start, end if checked < 0 else checked):
+            stop = other.end()
+        else:
+            return raw.find(b"\n\n", max(checked, start), end) + 1 or end
     if stop == end or raw.startswith((b"\n", b"--"), stop):
         return stop
     # A stray line is a broken header, not the body, if a header that matters is still to come.
@@ -125,19 +134,19 @@ def _decode_words(value: str, charset: str) -> str:
     )
 
 
-def parameters(value: bytes) -> dict[bytes, bytes]:
-    """The parameters of a MIME header. Those in RFC 2231 form come back as UTF-8."""
-    found: dict[bytes, bytes] = {}
-    extended: dict[bytes, bytes] = {}
+def parameters(value: str) -> dict[str, str]:
+    """The parameters of a raw MIME header. Those in RFC 2231 form come back as raw UTF-8."""
+    found: dict[str, str] = {}
+    extended: dict[str, str] = {}
     for name, star, quoted, bare in _PARAMETER.findall(value):
         if star:
-            extended[name.lower()] = extended.get(name.lower(), b"") + (quoted or bare)
+            extended[name.lower()] = extended.get(name.lower(), "") + (quoted or bare)
         else:
             found.setdefault(name.lower(), quoted or bare)
     for name, joined in extended.items():
-        if joined.count(b"'") >= 2:
-            label, _, text = joined.split(b"'", 2)
-            decoded = charsets.decode(unquote_to_bytes(text), label.decode("latin-1"))
-            joined = decoded.encode(errors="replace")
+        if joined.count("'") >= 2:
+            label, _, text = joined.split("'", 2)
+            decoded = charsets.decode(unquote_to_bytes(text.encode("latin-1")), label)
+            joined = decoded.encode(errors="replace").decode("latin-1")
         found[name] = joined
     return found

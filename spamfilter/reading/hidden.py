@@ -1,18 +1,22 @@
 """Finding the text in HTML that its reader cannot see. In doubt, text is visible."""
 
 import math
+from functools import cache
+from operator import itemgetter
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from spamfilter.reading import css
-from spamfilter.reading.bounds import ends
+from spamfilter.reading.bounds import ends, is_renamed
 from spamfilter.reading.css import Colour, Style
 
 _STYLED = "[style],[color],[bgcolor],[background],[text],[hidden]"
 _SELF_STYLED = frozenset({"a", "x-a", "font", "x-font"})
 _TEXT_TAGS = ("body", "div", "font", "p", "span", "td")
 _ATTRIBUTES = ("style", "class", "id", "color", "text", "bgcolor", "background", "size")
+_UNSET = dict.fromkeys(_ATTRIBUTES)
+_values = itemgetter(*_ATTRIBUTES)
 _NO_CHANGE = ("", "inherit", "none", "currentcolor")
 _LEAST_FONT_PIXELS = 2.5
 _LEAST_CONTRAST = 24
@@ -22,7 +26,7 @@ _CLIPPED_BELOW = _GONE_BELOW | dict.fromkeys(("height", "max-height", "width", "
 _MAX_BACKGROUNDS = 20
 _MAX_CLASSES = 300
 
-_Key = tuple[str | None, ...]
+_Key = tuple[str | None, bool, tuple[str | None, ...]]
 
 
 class _Look(NamedTuple):
@@ -34,6 +38,8 @@ class _Look(NamedTuple):
     colour: Colour | None = (0, 0, 0)
     background: Colour | None = (255, 255, 255)
     clear: bool = False
+    doubtful: bool = False
+    """Set by a renamed formatting element, whose end tag is ignored inside a block."""
 
     def hides(self) -> bool:
         return (
@@ -59,14 +65,7 @@ def hidden_text(tree: LexborHTMLParser, share: float) -> list[LexborNode]:
     styled = tree.css(page.selector())
     keys = page.keys = {node.mem_id: _key(node) for node in styled}
     alone = {key: page.apply(key, _PLAIN) for key in set(keys.values())}
-    backgrounds = {look.background for look in alone.values()}
-    risky = {
-        look
-        for look in set(alone.values())
-        if look.hides()
-        or len(backgrounds) > _MAX_BACKGROUNDS
-        or (look.colour != _PLAIN.colour and any(_alike(look.colour, b) for b in backgrounds))
-    }
+    risky = _risky(set(alone.values()))
     hidden = []
     seen: set[int] = set()
     for suspect in styled if risky else ():
@@ -79,11 +78,19 @@ def hidden_text(tree: LexborHTMLParser, share: float) -> list[LexborNode]:
     return hidden
 
 
+def _risky(looks: set[_Look]) -> set[_Look]:
+    backgrounds = {look.background for look in looks}
+    if len(backgrounds) > _MAX_BACKGROUNDS:
+        return looks
+    colours = {look.colour for look in looks} - {_PLAIN.colour}
+    blending = {colour for colour in colours if any(_alike(colour, b) for b in backgrounds)}
+    return {look for look in looks if look.colour in blending or look.hides()}
+
+
 def _key(node: LexborNode) -> _Key:
     """All that an element's own style depends on."""
     attributes = node.attributes
-    display = "none" if "hidden" in attributes else None
-    return (node.tag, display, *map(attributes.get, _ATTRIBUTES))
+    return node.tag, "hidden" in attributes, _values(_UNSET | attributes)
 
 
 class _Page:
@@ -91,25 +98,33 @@ class _Page:
 
     def __init__(self, rules: dict[str, Style]) -> None:
         self.rules = rules
+        self.styled_tags = _SELF_STYLED.union(rules)
         self.keys: dict[int, _Key] = {}
         self.looks: dict[int, _Look] = {}
         self.applied: dict[tuple[_Key, _Look], _Look] = {}
+        self.declarations = cache(css.declarations)
 
     def selector(self) -> str:
         """Selects at least the elements that have a style."""
         tags = [tag for tag in _TEXT_TAGS if tag in self.rules]
-        return ",".join([_STYLED, "[class],[id]", *tags]) if self.rules else _STYLED
+        # A plain list would select an element once for each attribute that it has.
+        return f":is({','.join([_STYLED, '[class],[id]', *tags]) if self.rules else _STYLED})"
 
     def hides(self, text: LexborNode) -> bool:
-        node, unknown = text.parent, []
-        while node and node.is_element_node and node.mem_id not in self.looks:
+        look, unknown = _PLAIN, []
+        node = text.parent
+        while node is not None and node.is_element_node:
+            if known := self.looks.get(node.mem_id):
+                look = known
+                break
             unknown.append(node)
             node = node.parent
-        look = self.looks.get(node.mem_id, _PLAIN) if node else _PLAIN
         for node in reversed(unknown):
+            if look.doubtful and node.tag != "span" and not is_renamed(node.tag):
+                look = _Look(colour=None, background=look.background)
             if key := self.keys.get(node.mem_id):
                 look = self.apply(key, look)
-            elif node.tag in _SELF_STYLED or node.tag in self.rules:
+            elif node.tag in self.styled_tags:
                 look = self.apply(_key(node), look)
             self.looks[node.mem_id] = look
         return look.hides()
@@ -117,32 +132,37 @@ class _Page:
     def apply(self, key: _Key, parent: _Look) -> _Look:
         if (look := self.applied.get((key, parent))) is None:
             style = self.style(key)
-            look = self.applied[key, parent] = _inherit(style, parent) if style else parent
+            look = _inherit(style, parent) if style else parent
+            if look != parent and is_renamed(key[0]) and not parent.hides():
+                look = _Look(*look[:-1], doubtful=True)
+            self.applied[key, parent] = look
         return look
 
     def style(self, key: _Key) -> Style:
         """The cascade: attributes, rules from general to specific, inline, then `!important`."""
-        tag, display, inline, classes, id, colour, text, background, image, size = key
+        tag, hidden, (inline, classes, id, colour, text, background, image, size) = key
         tag = (tag or "").removeprefix("x-")
-        given = {
-            "color": "blue" if tag == "a" else colour if tag == "font" else text,
-            "background": background,
-            "background-image": image,
-            "font-size": size and "medium",
-            "display": display,
-        }
-        style = {name: value.strip().lower() for name, value in given.items() if value}
+        style = {"display": "none"} if hidden else {}
+        if colour := "blue" if tag == "a" else colour if tag == "font" else text:
+            style["color"] = colour.strip()[:100].lower()
+        if background:
+            style["background"] = background.strip()[:100].lower()
+        if image:
+            style["background-image"] = image.strip().lower()
+        if size:
+            style["font-size"] = "medium"
         if self.rules:
             names = [f".{name}" for name in (classes or "")[:_MAX_CLASSES].lower().split()]
-            for selector in tag, *names, *(tag + name for name in names), f"#{id}".lower():
-                style.update(self.rules.get(selector, ()))
+            for selector in tag, *names, *[tag + name for name in names], f"#{id}".lower():
+                if selector in self.rules:
+                    style |= self.rules[selector]
         if inline:
-            style.update(css.declarations(inline))
+            style |= self.declarations(inline)
         return style | {name[1:]: style[name] for name in style if name[0] == css.IMPORTANT}
 
 
 def _inherit(style: Style, parent: _Look) -> _Look:
-    gone, invisible, font_size, colour, background, clear = parent
+    gone, invisible, font_size, colour, background, clear, doubtful = parent
     if "visibility" in style:
         invisible = style["visibility"] in ("hidden", "collapse")
     if (size := style.get("font-size", "")) not in _NO_CHANGE:
@@ -154,16 +174,17 @@ def _inherit(style: Style, parent: _Look) -> _Look:
         background = css.rgb(value)
     if style.get("background-image", "") not in _NO_CHANGE:
         background = None
-    return _Look(gone or _is_gone(style), invisible, font_size, colour, background, clear)
+    gone = gone or _is_gone(style)
+    return _Look(gone, invisible, font_size, colour, background, clear, doubtful)
 
 
 def _is_gone(style: Style) -> bool:
     """Whether an element is out of sight with all its children, whatever their styles."""
     limits = _CLIPPED_BELOW if style.get("overflow") == "hidden" else _GONE_BELOW
-    return style.get("display") == "none" or any(
-        (length := css.pixels(style[name], 16)) is not None and length < limits[name]
-        for name in limits.keys() & style.keys()
-    )
+    for name in limits.keys() & style.keys():
+        if (length := css.pixels(style[name], 16)) is not None and length < limits[name]:
+            return True
+    return style.get("display") == "none"
 
 
 def _alike(one: Colour | None, other: Colour | None) -> bool:

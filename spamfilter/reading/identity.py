@@ -9,10 +9,9 @@ _BLANK = b" \t\n\r\v\f"
 
 def mail_id(headers: Headers, body: bytes) -> bytes:
     """Digest the four headers that a sender sets, and the body. No decoding is involved."""
-    values = [headers.raw(name) for name in (b"from", b"subject", b"message-id", b"date")]
     digest = hashlib.sha256(b"mail\n")
-    for value in values:
-        digest.update(value.translate(None, _BLANK) + b"\n")
+    for name in "from", "subject", "message-id", "date":
+        digest.update(headers.raw.get(name, "").encode("latin-1").translate(None, _BLANK) + b"\n")
     digest.update(body.replace(b"\r", b"").strip())
     return digest.digest()[:16]
 
@@ -22,7 +21,3 @@ def text_id(text: bytes) -> bytes:
     if b"\r" in text:
         text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     return hashlib.sha256(b"text\n" + text.strip()).digest()[:16]
-
-
-def size(body: bytes) -> int:
-    return len(body.translate(None, _BLANK))

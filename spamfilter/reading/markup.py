@@ -7,18 +7,27 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNod
 from spamfilter.reading.bounds import html_pieces
 from spamfilter.reading.hidden import hidden_text
 from spamfilter.reading.marks import HIDDEN_TEXT, SPLIT, Marks, mark
+from spamfilter.reading.patterns import one_of
 
 MAX_LINKS = 200
 MAX_LINK = 500
 
+_BLOCKS = one_of(
+    "address article blockquote br button caption center dd dl dt footer form h[1-6] header hr li"
+    " ol option pre section table td th tr ul"
+)
 _BLOCK_EDGE = re.compile(
-    r"<(?=/?(?:t[dhr]|br|table|li|h[1-6r]|[ou]l|d[dlt]|center|blockquote|pre|form|option|button"
-    r"|section|article|header|footer|address|caption|(?:p|div)(?![^<>]*display: ?none))[\s/>])",
-    re.IGNORECASE | re.ASCII,
+    rf"<(?=/?+(?:{_BLOCKS}|(?i:(?:p|div)(?![^<>]*display: ?none)))[\s/>])", re.ASCII
 )
 _UNSHOWN = ["style", "script", "title", "noembed", "noframes", "iframe", "datalist"]
 _UNSHOWN_SELECTOR = ",".join(_UNSHOWN)
 _LINKING = "a[href],x-a[href],area[href],img,form,frame,iframe"
+_EMBEDDED: dict[str | None, tuple[str, str]] = {
+    "img": ("image", "src"),
+    "frame": ("frame", "src"),
+    "iframe": ("frame", "src"),
+    "form": ("form", "action"),
+}
 _SEAM_IN_WORD = re.compile("\0(?<=[A-Za-zА-я]\0)\0*+[a-zа-я]|\0(?<=[A-ZА-Я]\0)\0*+[A-ZА-Я]")
 _WORDY = re.compile(r"\w")
 _HOST = re.compile(r"(?:https?:)?//(?:[^/?#@]*@)?([\w.-]+)", re.IGNORECASE)
@@ -33,8 +42,9 @@ def read_html(source: str, share: float, links: list[str], marks: Marks) -> str:
 
 
 def _read(source: str, share: float, links: list[str], marks: Marks) -> str:
-    # A space at the edge of each block lets the parser's own text extraction do the rest.
-    spaced = _BLOCK_EDGE.sub(" <", source).encode(errors="replace")
+    # A gap at the edge of each block lets the parser's own text extraction do the rest. It is
+    # wider than the one between s p a c e d letters.
+    spaced = _BLOCK_EDGE.sub("  <", source).encode(errors="replace")
     tree = LexborHTMLParser(spaced, options=LexborDocumentOptions.WO_EVENTS)
     hidden = hidden_text(tree, share)
     mark(marks, HIDDEN_TEXT, sum(_is_filler(node) for node in hidden))
@@ -56,26 +66,20 @@ def _is_filler(node: LexborNode) -> bool:
 
 def _collect_links(tree: LexborHTMLParser, links: list[str], marks: Marks) -> None:
     for node in tree.css(_LINKING):
-        tag = node.tag
-        if tag == "img":
-            mark(marks, "image")
-            target = node.attrs.get("src")
-        elif tag in ("frame", "iframe"):
-            mark(marks, "frame")
-            target = node.attrs.get("src")
-        elif tag == "form":
-            mark(marks, "form")
-            target = node.attrs.get("action")
+        if embedded := _EMBEDDED.get(node.tag):
+            name, attribute = embedded
+            mark(marks, name)
+            target = node.attrs.get(attribute)
         else:
             target = node.attrs.get("href")
-            if _names_another_site(_label(node), target or ""):
+            if target and "." in (label := _label(node)) and _names_another_site(label, target):
                 mark(marks, "link text names another site")
         if target and len(links) < MAX_LINKS and not target.startswith(("data:", "#")):
             links.append("".join(target[:MAX_LINK].split()))
 
 
 def _names_another_site(text: str, target: str) -> bool:
-    named = "." in text and _NAMED_HOST.match(text[:MAX_LINK].lower())
+    named = _NAMED_HOST.match(text[:MAX_LINK].lower())
     real = named and _HOST.match(target[:MAX_LINK].strip().lower())
     return bool(named and real and _site(named[1]) != _site(real[1]))
 

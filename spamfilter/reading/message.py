@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 @dataclass(slots=True)
 class Message:
-    """What tokens and features are made from. Every field is bounded, whatever the input.
+    """What tokens and features are made from. All but `body` is bounded, whatever the input.
 
     Text is decoded and undisguised, keeps its letter case, and has no NUL or lone surrogate.
     """
@@ -19,7 +19,7 @@ class Message:
     """The visible body, with each run of blank space as one space."""
 
     headers: list[tuple[str, str]] = field(default_factory=list)
-    """Lower-case name and decoded value of each header, in order."""
+    """Lower-case name and decoded first value of each header in `headers.NAMES`, in order."""
 
     links: list[str] = field(default_factory=list)
     """Where the links and images in HTML point. Links written out in the text stay there."""
@@ -30,5 +30,10 @@ class Message:
     marks: dict[str, int] = field(default_factory=dict)
     """How often each trait of structure or disguise was met, by a readable name."""
 
-    size: int = 0
-    """The length of the whole body, leaving out blank space so that every copy agrees."""
+    body: bytes = field(default=b"", repr=False, compare=False)
+    """The whole body, undecoded."""
+
+    @property
+    def size(self) -> int:
+        """The length of the body, leaving out blank space so that every copy agrees."""
+        return len(self.body.translate(None, b" \t\n\r\v\f"))

@@ -24,7 +24,7 @@ def attached_mails(raw: bytes) -> list[bytes]:
     mails = (
         part.content(raw, {})
         for part in parts
-        if part.kind in (mime.MAIL, b"message/global") or part.file_name().lower().endswith(".eml")
+        if part.kind in (mime.MAIL, "message/global") or part.file_name().lower().endswith(".eml")
     )
     return [mail for mail in mails if mail.strip()]
 
@@ -33,7 +33,7 @@ def _read_text(content: str) -> Message:
     marks: Marks = {}
     data = content.strip().encode(errors="surrogatepass")
     text = visible(ends(content, MAX_SOURCE, " "), marks)
-    return Message(identity.text_id(data), False, text, [], [], [], marks, identity.size(data))
+    return Message(identity.text_id(data), False, text, [], [], [], marks, data)
 
 
 def _read_mail(content: bytes) -> Message:
@@ -43,7 +43,7 @@ def _read_mail(content: bytes) -> Message:
     marks: Marks = {}
     links: list[str] = []
     parts = mime.walk(raw, headers, marks)
-    mark(marks, "image", sum([part.kind.startswith(b"image/") for part in parts]))
+    mark(marks, "image", sum([part.kind.startswith("image/") for part in parts]))
     text = body_text(raw, parts, links, marks)
     # A sender who writes 8-bit headers writes them in the charset of the body.
     charset = next(filter(None, map(mime.Part.charset, parts)), "")
@@ -55,5 +55,5 @@ def _read_mail(content: bytes) -> Message:
         links=links,
         attachments=list(islice(filter(None, map(mime.Part.file_name, parts)), MAX_ATTACHMENTS)),
         marks=marks,
-        size=identity.size(body),
+        body=body,
     )

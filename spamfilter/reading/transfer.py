@@ -10,29 +10,33 @@ _ALPHABET = (string.ascii_letters + string.digits + "+/").encode()
 _FOREIGN = bytes(set(range(256)) - set(_ALPHABET + b"="))
 _BLANK = string.whitespace.encode()
 _CASES = bytes.maketrans(_ALPHABET[:62], b"a" * 26 + b"A" * 26 + b"a" * 10)
-_MAX_RUNS = 2000
-_MAX_PASSAGES = 50
-_MAX_PADDED_BREAKS = 200_000
+_MAX_PASSAGES = 10
+_MAX_REPAIRS = 20_000
 _PASSAGE_END = re.compile(rb"\n(?:\n|(?=--|__)|(?<==\n))")
 _PADDED_SOFT_BREAK = re.compile(rb"=[ \t]{1,80}\n")
 
 
-def decode_body(data: bytes, encoding: bytes, marks: Marks) -> bytes:
+def decode_body(data: bytes, encoding: str, marks: Marks) -> bytes:
     """Undo a Content-Transfer-Encoding, given in lower case."""
-    if b"base64" in encoding:
+    if "base64" in encoding:
         return _decode_base64_body(data, marks)
-    if b"quoted" in encoding:
-        return binascii.a2b_qp(_PADDED_SOFT_BREAK.sub(b"=\n", data, _MAX_PADDED_BREAKS))
+    if "quoted" in encoding:
+        return binascii.a2b_qp(_PADDED_SOFT_BREAK.sub(b"=\n", data, _repairs(data)))
     return data
 
 
 def decode_base64(data: bytes) -> bytes:
     """Skip foreign characters, supply missing padding, and go on after padding."""
-    runs = data.translate(None, _FOREIGN).split(b"=", _MAX_RUNS)
+    runs = data.translate(None, _FOREIGN).split(b"=", _repairs(data))
     runs[-1] = runs[-1].replace(b"=", b"")
     return b"".join(
         binascii.a2b_base64(run[:-1] if len(run) % 4 == 1 else run + b"==") for run in runs
     )
+
+
+def _repairs(data: bytes) -> int:
+    """About one a line, so that thousands of small parts cost no more than their size warrants."""
+    return min(len(data) // 40 + 10, _MAX_REPAIRS)
 
 
 def _decode_base64_body(data: bytes, marks: Marks) -> bytes:

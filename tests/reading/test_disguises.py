@@ -1,9 +1,11 @@
 import unicodedata
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from spamfilter.reading import read
-from tests.reading.mails import mail
+from tests.reading.mails import html, mail
 
 
 @pytest.mark.parametrize(
@@ -24,6 +26,9 @@ from tests.reading.mails import mail
         ("f\u0301r\u0301e\u0301e\u0301 prize", "free prize", "stacked accents"),
         ("a F R E E prize", "a FREE prize", "spaced letters"),
         ("B U Y  I T  N O W!", "BUY IT NOW!", "spaced letters"),
+        ("B U Y       I T   N O W", "BUY IT NOW", "spaced letters"),
+        ("B  U  Y    I  T", "BUY IT", "spaced letters"),
+        ("F R\r\nE E", "FREE", "spaced letters"),
         ("f.r.e.e p.r.i.z.e", "free prize", "spaced letters"),
         ("с к и д к а", "скидка", "spaced letters"),
         ("f r е е prize", "free prize", "look-alike letters"),
@@ -70,3 +75,15 @@ def test_real_writing_stays_intact(text):
 )
 def test_ordinary_variants_are_folded_without_a_mark(text, plain):
     assert (read(text).text, read(text).marks) == (plain, {})
+
+
+def test_blocks_part_spaced_words():
+    assert read(html("F R E E<br>C A S H")).text == "FREE CASH"
+
+
+BLANKS = [chr(code) for code in range(0x3001) if chr(code).isspace()]
+
+
+@given(st.lists(st.sampled_from([*BLANKS, "word", "  "])).map("".join))
+def test_blank_space_is_collapsed_as_by_split(text):
+    assert read(text).text == " ".join(text.split())

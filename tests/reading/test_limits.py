@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from spamfilter.reading import attached_mails, read
 from spamfilter.reading.body import MAX_TEXT
 from spamfilter.reading.features import FEATURES, features
-from spamfilter.reading.headers import MAX_HEADERS, MAX_VALUE
+from spamfilter.reading.headers import MAX_VALUE, NAMES
 from tests.reading.mails import HEAD, PITCH, html, mail, multipart, part
 
 ENCODED = part(base64.b64encode(PITCH.encode()), encoding="base64")
@@ -35,6 +35,10 @@ PADDED = {
     "too many parts": lambda: HEAD + multipart(*[b""] * 50_000, part(PITCH)),
     "dashed lines": lambda: HEAD + multipart(part("--\n" * MB, "image/png"), ENCODED),
     "junk headers": lambda: b"X-Junk: a\n" * 100_000 + HEAD + ENCODED,
+    "repeated headers": lambda: b"To: a\n" * 100_000 + HEAD + ENCODED,
+    "parts with long headers": lambda: (
+        HEAD + multipart(*[part("", extra="a:\n" * 3000)] * 300, part(PITCH))
+    ),
     "long header": lambda: b"Subject: " + b"=?a?q?" * 200_000 + b"\n" + ENCODED,
     "blank space": lambda: mail(" \n" * MB + PITCH + "\u200b\xa0" * MB),
     "blank bare text": lambda: "\u200b " * MB + PITCH + " " * MB,
@@ -72,7 +76,7 @@ def assert_bounded(message):
     assert len(message.id) == 16
     assert len(message.text) <= MAX_TEXT
     assert message.text == " ".join(message.text.split())
-    assert len(values) <= MAX_HEADERS + 10
+    assert len(values) <= len(NAMES.split())
     assert all(len(value) <= MAX_VALUE for value in values)
     assert (
         b"\0" not in "".join([message.text, *values, *message.links, *message.attachments]).encode()

@@ -4,6 +4,7 @@ import quopri
 import pytest
 
 from spamfilter.reading import attached_mails, read
+from spamfilter.reading.fields import _FIELD_OF
 from tests.reading.mails import HEAD, PITCH, mail, multipart, part
 
 B64 = base64.b64encode(PITCH.encode())
@@ -145,3 +146,8 @@ def test_attached_mails_keep_their_ids():
     found = attached_mails(wrapper.replace(b"\n", b"\r\n"))
     assert [read(each).id for each in found] == [read(each).id for each in (nested, plain, plain)]
     assert attached_mails(plain) == []
+
+
+def test_only_the_first_of_each_header_in_use_is_read():
+    lines = [f"{name.upper()}: {value}\n" for value in "ab" for name in ["received", *_FIELD_OF]]
+    assert read("".join(lines).encode()).headers == [(name, "a") for name in _FIELD_OF]
