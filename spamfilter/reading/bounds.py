@@ -4,7 +4,6 @@ import re
 from typing import AnyStr
 
 from spamfilter.reading.marks import LIMIT_REACHED, Marks, mark
-from spamfilter.reading.patterns import one_of
 
 MAX_SOURCE = 8_000_000
 """How much decoded text and HTML is looked at, over all parts."""
@@ -16,9 +15,10 @@ MAX_FLATTENED_TAGS = 200_000
 # paragraph, and compare each attribute with those before it. Small sources may do their worst.
 _SMALL_LENGTH_BY_TAGS = 2_000_000
 
-_COPIED = one_of("a b big body code em font html i nobr s small strike strong tt u")
-_COPIED_START = re.compile(rf"<(?={_COPIED}[\s/>])", re.ASCII)
-_COPIED_END = re.compile(rf"</(?={_COPIED}[\s/>])", re.ASCII)
+_FLAGS = re.IGNORECASE | re.ASCII
+_COPIED = r"(?=(?:[abisu]|big|body|code|em|font|html|nobr|small|strike|strong|tt)[\s/>])"
+_COPIED_START = re.compile(f"<{_COPIED}", _FLAGS)
+_COPIED_END = re.compile(f"</{_COPIED}", _FLAGS)
 
 # A tag as the standard splits it. Each piece stops at a `<`, which keeps the search linear.
 _SPACE = r" \t\n\r\f"
@@ -34,7 +34,7 @@ _WILD_TAG = re.compile(rf"<(?=[a-zA-Z])(?!{_TIDY_TAG}|{_TAG})")
 _COMMENT = re.compile(r"<!--(?:-?>|.*?(?:--!?>|\Z))", re.DOTALL)
 _TAG_OR_UNSEEN = re.compile(
     r"<(?:(?:style|script|[^<>]*?(?:display: ?none|font-size: ?0(?![.\d])))[^<]*+|[^<>]*+>?)",
-    re.IGNORECASE | re.ASCII,
+    _FLAGS,
 )
 
 

@@ -7,7 +7,6 @@ from statistics import mode
 
 from spamfilter.reading.lookalikes import LETTERS, restore_look_alikes
 from spamfilter.reading.marks import INVISIBLE, SPACED, STACKED, STYLED, Marks, mark
-from spamfilter.reading.patterns import run_of
 
 _UNSEEN = (
     "\0-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f"
@@ -26,8 +25,14 @@ _FANCY = (
 _SMALL_CAPITALS = "ᴀʙᴄᴅᴇꜰɢʜɪᴊᴋʟᴍɴᴏᴘǫʀꜱᴛᴜᴠᴡxʏᴢ"
 _CJK = "\u3040-\u9fff\uac00-\ud7af"
 
+
+def _run_of(characters: str) -> str:
+    """`[characters]+`, written so that `re` finds it several times faster."""
+    return f"[{characters}][{characters}]*+"
+
+
 _ODD = re.compile(f"[{_UNSEEN}{_RARE_BLANKS}{_FANCY}{_WIDE}{_ACCENTS}]")
-_UNSEEN_RUN = re.compile(run_of(_UNSEEN))
+_UNSEEN_RUN = re.compile(_run_of(_UNSEEN))
 _RARE_BLANK = re.compile(f"[{_RARE_BLANKS}]")
 _PADDING = re.compile(f"[\\s\u200b{_BLANK_GLYPHS}]" * 4 + "++")
 _LONG_UNSEEN_RUN = re.compile(f"[{_UNSEEN}][{_UNSEEN}]++")
@@ -39,9 +44,9 @@ _JOINING = re.compile(
 )
 _JOINERS = re.compile("[\u200c\u200d\ufe0f\U000e0020-\U000e007f]{1,7}")
 _HAS_CJK = re.compile(f"[{_CJK}]")
-_FANCY_RUN = re.compile(run_of(f"{_FANCY}ʙꜰɢʜɪʟɴʀꜱʏ"))
-_WIDE_RUN = re.compile(run_of(_WIDE))
-_WIDE_WORD = re.compile(run_of("０-９Ａ-Ｚａ-ｚ"))
+_FANCY_RUN = re.compile(_run_of(f"{_FANCY}ʙꜰɢʜɪʟɴʀꜱʏ"))
+_WIDE_RUN = re.compile(_run_of(_WIDE))
+_WIDE_WORD = re.compile(_run_of("０-９Ａ-Ｚａ-ｚ"))
 _HAS_ACCENT = re.compile(f"[{_ACCENTS}]")
 _WORD = re.compile(f"[0-9{LETTERS}{_ACCENTS}]+")
 # Real spelling puts at most two accents on a letter, and leaves only tone marks on vowels

@@ -9,7 +9,6 @@ from urllib.parse import unquote_to_bytes
 from spamfilter.reading import charsets
 from spamfilter.reading.disguises import undisguise
 from spamfilter.reading.marks import LIMIT_REACHED, Marks, mark
-from spamfilter.reading.patterns import one_of
 from spamfilter.reading.transfer import decode_base64
 
 MAX_HEADERS = 200
@@ -26,7 +25,7 @@ _OTHERS = (
     "sender organization in-reply-to references mime-version x-mailer user-agent x-mimeole"
     " x-priority x-msmail-priority importance list-id list-unsubscribe precedence auto-submitted"
 )
-NAMES = f"{_ESSENTIAL} {_OTHERS}"
+NAMES = f"{_ESSENTIAL} {_OTHERS}".split()
 """The headers that are read: those that MIME, the id, tokens and features go by."""
 
 _BLANK = " \t\n\r\v\f"
@@ -37,7 +36,9 @@ _LINE = rb"[ \t]|[!-9;-~]{1,200}+[ \t]{0,9}:(?!//)|>?From \S{1,200}+ .{0,30}\d:\
 _HEADER_LINE = re.compile(rb"(?![ \t])(?:%s)" % _LINE)
 _OTHER_LINE = re.compile(rb"\n(?!%s)" % _LINE)
 _FOLD = re.compile(r"\n[ \t]+|\t")
-_FIELD = re.compile(rf"\n({one_of(NAMES)})[ \t]{{0,9}}:(.*+(?:\n[ \t].*+)*+)")
+_FIELD = re.compile(
+    rf"\n({'|'.join(NAMES)})[ \t]{{0,9}}:(.*+(?:\n[ \t].*+)*+)", re.IGNORECASE | re.ASCII
+)
 _ENCODED_WORD = re.compile(r"=\?([^?\s]{0,60})\?([bq])\?([^?]*+)\?=?", re.IGNORECASE)
 _PARAMETER = re.compile(
     r'[;\s]([\w-]{1,20}+)(\*\d{0,3}\*?)?\s*+=\s*+(?:"([^"]*+)"?|([^;\s]*))', re.ASCII

@@ -7,17 +7,14 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNod
 from spamfilter.reading.bounds import html_pieces
 from spamfilter.reading.hidden import hidden_text
 from spamfilter.reading.marks import HIDDEN_TEXT, SPLIT, Marks, mark
-from spamfilter.reading.patterns import one_of
 
 MAX_LINKS = 200
 MAX_LINK = 500
 
-_BLOCKS = one_of(
-    "address article blockquote br button caption center dd dl dt footer form h[1-6] header hr li"
-    " ol option pre section table td th tr ul"
-)
 _BLOCK_EDGE = re.compile(
-    rf"<(?=/?+(?:{_BLOCKS}|(?i:(?:p|div)(?![^<>]*display: ?none)))[\s/>])", re.ASCII
+    r"<(?=/?(?:t[dhr]|br|table|li|h[1-6r]|[ou]l|d[dlt]|center|blockquote|pre|form|option|button"
+    r"|section|article|header|footer|address|caption|(?:p|div)(?![^<>]*display: ?none))[\s/>])",
+    re.IGNORECASE | re.ASCII,
 )
 _UNSHOWN = ["style", "script", "title", "noembed", "noframes", "iframe", "datalist"]
 _UNSHOWN_SELECTOR = ",".join(_UNSHOWN)

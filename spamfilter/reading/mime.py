@@ -21,6 +21,7 @@ MAX_HEADER_BYTES = 2_000_000
 
 _MAX_QUOTED_FROMS = 200_000
 _QUOTED_FROM = re.compile(rb"\n>++From ")
+_STRAY_RETURN = re.compile(rb"\r[^\n]")
 _PREFIX = re.compile(rb"(?:\xef\xbb\xbf)?\n*+(?:>?From (?![ \t]*+:).*\n)?")
 _MAX_BOUNDARY = 1000
 _MAX_FIELD = 2000
@@ -60,10 +61,12 @@ class Part:
 
 def normalise(raw: bytes) -> bytes:
     """Undo what mailboxes do: CRLF (even applied twice), a `From ` line, `>From ` quoting."""
-    if b"\r" in raw:
-        raw = raw.replace(b"\r\n", b"\n") if b"\n" in raw else raw.replace(b"\r", b"\n")
-        if b"\r" in raw:
-            raw = raw.replace(b"\r\n", b"\n")
+    if b"\n" not in raw:
+        raw = raw.replace(b"\r", b"\n")
+    elif b"\r" in raw and _STRAY_RETURN.search(raw):
+        raw = raw.replace(b"\r\n", b"\n").replace(b"\r\n", b"\n")
+    else:
+        raw = raw.replace(b"\r", b"")  # Many times faster than replacing two bytes.
     raw = _QUOTED_FROM.sub(b"\nFrom ", raw, _MAX_QUOTED_FROMS)
     prefix = _PREFIX.match(raw)
     return raw[prefix.end() :] if prefix else raw

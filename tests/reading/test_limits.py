@@ -76,7 +76,7 @@ def assert_bounded(message):
     assert len(message.id) == 16
     assert len(message.text) <= MAX_TEXT
     assert message.text == " ".join(message.text.split())
-    assert len(values) <= len(NAMES.split())
+    assert len(values) <= len(NAMES)
     assert all(len(value) <= MAX_VALUE for value in values)
     assert (
         b"\0" not in "".join([message.text, *values, *message.links, *message.attachments]).encode()
