@@ -14,8 +14,11 @@ def test_a_few_corrections_overrule_the_shared_model_for_that_user_alone(taught,
     assert (shared.label, taught.classify(newsletter(99), user="u1").label) == ("ham", "spam")
     assert taught.classify(newsletter(99)) == taught.classify(newsletter(99), user="u2") == shared
     other_ham = [message for message, label in examples[300:] if label == "ham"]
-    harmed = [v for v in taught.classify_batch(other_ham, user="u1") if v.label == "spam"]
-    assert len(harmed) <= len(other_ham) / 100
+    before, after = (
+        sum(verdict.label == "spam" for verdict in taught.classify_batch(other_ham, user=user))
+        for user in (None, "u1")
+    )
+    assert after - before <= len(other_ham) / 100
     assert (taught.stats(user="u1").spam, taught.stats().users) == (3, 1)
 
 

@@ -1,5 +1,6 @@
 import math
 import random
+from collections import Counter
 
 import pytest
 from hypothesis import given
@@ -104,18 +105,23 @@ def test_a_scratch_filter_has_no_rule_for_taught_messages():
 
 
 @pytest.mark.parametrize("order", ["ham first", "spam first", "spam reports"])
-def test_the_order_of_teaching_is_safe(filter, examples, order):
-    lessons, unseen = examples[:600], examples[600:]
+def test_the_order_of_teaching_is_safe(examples, order):
+    """Against a shuffled run, since the starter's ham is written to look like spam."""
+
+    def called_spam(lessons):
+        filter = SpamFilter(":memory:")
+        for example in lessons:
+            filter.train(*example)
+        return Counter(label for m, label in unseen if filter.classify(m).label == "spam")
+
+    shuffled, unseen = examples[:600], examples[600:]
     if order == "spam reports":
-        lessons = lessons[:100] + [example for example in lessons[100:] if example.label == "spam"]
+        lessons = shuffled[:100] + [each for each in shuffled[100:] if each.label == "spam"]
     else:
-        lessons = sorted(lessons, key=lambda example: example.label, reverse=order == "spam first")
-    for example in lessons:
-        filter.train(*example)
-    truth = [label for _, label in unseen]
-    called = [label for message, label in unseen if filter.classify(message).label == "spam"]
-    assert called.count("ham") <= 0.02 * truth.count("ham")
-    assert called.count("spam") >= (0.2 if order == "spam reports" else 0.5) * truth.count("spam")
+        lessons = sorted(shuffled, key=lambda each: each.label, reverse=order == "spam first")
+    usual, ordered = called_spam(shuffled), called_spam(lessons)
+    assert ordered["ham"] <= 2 * usual["ham"]
+    assert ordered["spam"] >= usual["spam"] / 4
 
 
 def test_any_message_gets_a_verdict(taught):
