@@ -1,32 +1,38 @@
 """For authors of commands: the flags that say where the model is."""
 
-from collections.abc import Callable
-from functools import wraps
+from collections.abc import Callable, Sequence
+from functools import partial, wraps
 from typing import Any
 
 import click
 
 from spamfilter.settings import Settings, load_settings
 
-_FLAGS = [
-    click.option("--store", metavar="PATH|URL", help="A SQLite file or a Redis URL."),
-    click.option("--prefix", metavar="NAME", help="Which model in a shared Redis."),
-    click.option("--url", metavar="URL", help="Use this running server instead of a store."),
-    click.option("--config", metavar="FILE", help="A TOML file of settings."),
-]
+_FLAGS = {
+    "store": click.option("--store", metavar="PATH|URL", help="A SQLite file or a Redis URL."),
+    "prefix": click.option("--prefix", metavar="NAME", help="Which model in a shared Redis."),
+    "url": click.option("--url", metavar="URL", help="Use this running server instead of a store."),
+    "config": click.option("--config", metavar="FILE", help="A TOML file of settings."),
+}
+STORE_FLAGS = ("store", "prefix", "config")
 
 
-def with_settings(command: Callable[..., Any]) -> Callable[..., Any]:
+def with_settings(
+    command: Callable[..., Any] | None = None, *, only: Sequence[str] = tuple(_FLAGS)
+) -> Callable[..., Any]:
     """Give a Click command the common flags, and pass it the `Settings` as its first argument.
 
     Any flag of the command that is named like a setting goes into the settings too.
+    `@with_settings(only=[…])` offers just some of the common flags.
     """
+    if command is None:
+        return partial(with_settings, only=only)
 
     @wraps(command)
-    def run(config: str | None, **flags: Any) -> Any:
+    def run(config: str | None = None, **flags: Any) -> Any:
         given = {name: flags.pop(name) for name in Settings.__struct_fields__ if name in flags}
         return command(load_settings(config, **given), **flags)
 
-    for flag in reversed(_FLAGS):
-        run = flag(run)
+    for name in reversed(only):
+        run = _FLAGS[name](run)
     return run

@@ -1,11 +1,17 @@
 """The ways to run it outside the checkout."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
+import tomllib
 import zipfile
+from importlib.metadata import packages_distributions
 from pathlib import Path
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 from spamfilter import Client, SpamFilter
 from tests.support import ROOT, SPAMFILTER, Daemon, free_port, listening, wait_for
@@ -56,3 +62,20 @@ def test_the_procfile_serves_on_port_from_redis_url(redis_server, tmp_path):
     wait_for(lambda: not listening(port))
     with SpamFilter(redis_server.url) as filter:
         assert filter.stats().spam == 1
+
+
+def test_every_library_that_is_imported_is_declared():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    needs = [*project["dependencies"], *project["optional-dependencies"]["telegram"]]
+    declared = {canonicalize_name(Requirement(need).name) for need in needs}
+    imported = {
+        name
+        for package in PACKAGES
+        for file in (ROOT / package).rglob("*.py")
+        for name in re.findall(
+            r"^ *(?:from|import) (\w+)[\w.]*(?: import | as |$)", file.read_text(), re.M
+        )
+        if name not in sys.stdlib_module_names and not name.startswith("spamfilter")
+    }
+    distributions = packages_distributions()
+    assert {canonicalize_name(distributions[name][0]) for name in imported} <= declared

@@ -34,7 +34,7 @@ from spamfilter_plugins.startup import FILE, read_secret, start_log
 def telegram(
     settings: Settings, chats: tuple[int, ...], delete: bool, token_file: Path | None, api_url: str
 ) -> None:
-    """Check the messages of Telegram groups, and learn from their admins' /spam and /ham.
+    """Check Telegram groups, and learn from admins' /spam and /ham.
 
     \b
     Example:

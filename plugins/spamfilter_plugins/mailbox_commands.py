@@ -42,7 +42,7 @@ def maildir(
     trash: tuple[str, ...],
     **flags: bool,
 ) -> None:
-    """Move new spam in a Maildir to Junk, and learn from its user's moves.
+    """Sort a Maildir's spam into Junk, and learn from moves.
 
     \b
     Example:
@@ -83,7 +83,7 @@ def imap(
     trash: tuple[str, ...],
     **flags: bool,
 ) -> None:
-    """Move new spam in an IMAP account to Junk, and learn from its user's moves.
+    """Sort an IMAP account's spam into Junk, and learn from moves.
 
     \b
     Example:

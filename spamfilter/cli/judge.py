@@ -19,7 +19,9 @@ from spamfilter.results import ModelName
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
 @click.option("--text", "texts", multiple=True, help="A bare text to judge.")
 @click.option("--explain", is_flag=True, help="Give the reasons.")
-@click.option("--model", type=click.Choice(get_args(ModelName)), default="default")
+@click.option(
+    "--model", type=click.Choice(get_args(ModelName)), default="default", help="Which model judges."
+)
 @json_option
 @user_option
 @with_settings

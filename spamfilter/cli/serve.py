@@ -3,7 +3,7 @@
 import click
 
 from spamfilter import Settings
-from spamfilter.commands import with_settings
+from spamfilter.commands import STORE_FLAGS, with_settings
 from spamfilter.results import STARTER
 
 
@@ -12,7 +12,7 @@ from spamfilter.results import STARTER
 @click.option("--workers", type=int, help="Processes.  [default: one for each core, up to 8]")
 @click.option("--starter", is_flag=True, help="Teach a new store the starter messages.")
 @click.option("--language", metavar="NAME", help="Stem words of this language, in a new store.")
-@with_settings
+@with_settings(only=STORE_FLAGS)
 def serve_command(settings: Settings, starter: bool) -> None:
     """Serve the HTTP API and the console.
 

@@ -7,7 +7,7 @@ import msgspec
 
 from spamfilter import Settings, SettingsError, connect
 from spamfilter.cli.inputs import json_option, user_option
-from spamfilter.commands import with_settings
+from spamfilter.commands import STORE_FLAGS, with_settings
 
 if TYPE_CHECKING:
     from spamfilter.filter import SpamFilter
@@ -75,7 +75,7 @@ def rebuild_command(settings: Settings) -> None:
 
 @click.command("export")
 @click.argument("file")
-@with_settings
+@with_settings(only=STORE_FLAGS)
 def export_command(settings: Settings, file: str) -> None:
     """Write the whole model to a file, while servers go on using it.
 
@@ -90,7 +90,7 @@ def export_command(settings: Settings, file: str) -> None:
 @click.command("import")
 @click.argument("file")
 @click.option("--merge", is_flag=True, help="Add to a store that has other lessons.")
-@with_settings
+@with_settings(only=STORE_FLAGS)
 def import_command(settings: Settings, file: str, merge: bool) -> None:
     """Read a file that `export` wrote into a store.
 

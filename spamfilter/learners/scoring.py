@@ -83,9 +83,10 @@ def caution(evidence: Evidence, short: bool, starter: list[int]) -> float:
     if starter[HAM]:
         # Beside starter ham, all that a site's own spam shares with its own ham looks like spam.
         own_ham, own_spam = ham - starter[HAM], spam - starter[SPAM]
-        total += 1.5 * math.log(max(1, (2 * own_spam + 1) / (own_ham + 1))) / (1 + own_ham / 10)
+        surplus = (own_spam / 5 if short else 2 * own_spam - 1) / (own_ham + 1)
+        total += 1.5 * math.log(max(1, surplus)) / (1 + own_ham / 10)
         if not (own_ham or short):
-            total += own_spam  # Footers and banners grow into proof with every report.
+            total += max(0, own_spam - 2)  # Footers and banners grow into proof with every report.
     return total
 
 

@@ -22,6 +22,7 @@ from spamfilter.settings import Settings
 _POINTS = {"spam": (SPAM_POINTS, 99.9), "unsure": (0.0, SPAM_POINTS - 0.1), "ham": (-99.9, 0.0)}
 
 _UNTAUGHT = Reason("needs both spam and ham of this kind, mail or text", "lesson", 0.0)
+_CAUTIOUS = Reason("the threshold is raised until more of your own ham is taught", "lesson", 0.0)
 _SHORT = 400
 """Characters below which a bare text is a chat message, whose ham is the most varied."""
 
@@ -124,6 +125,8 @@ class Judge:
             return verdict
         reasons = [Reason("taught", "lesson", 0.0)] * bool(taught)
         reasons += [_UNTAUGHT] if opinion.score is None else opinion.reasons()
+        if label == "unsure" and opinion.caution and score >= self._spam_from:
+            reasons.insert(0, _CAUTIOUS)
         subject = next((f"{v}\n\n" for name, v in message.headers if name == "subject"), "")
         return replace(verdict, reasons=reasons, text=subject + message.text)
 

@@ -167,3 +167,17 @@ def test_spam_reports_on_top_of_the_starter_do_not_lose_the_sites_ham(filter, ex
     filter.train_batch((message, "spam") for message in spam)
     assert sum(verdict.label == "spam" for verdict in filter.classify_batch(ham)) <= 2
     assert any("ham mails of your own" in lack for lack in filter.stats().lacks)
+
+
+def test_a_first_report_on_top_of_the_starter_costs_no_verdict(filter, examples):
+    filter.train_batch(examples, source="starter")
+    before = filter.classify("You have won a prize! Claim it now")
+    filter.train("Cheap watches, order now", "spam")
+    assert before.label == filter.classify("You have won a prize! Claim it now").label == "spam"
+
+
+def test_a_raised_threshold_is_among_the_reasons(filter):
+    filter.train_batch([("cheap pills", "spam"), ("lunch today", "ham")])
+    verdict = filter.classify("cheap pills!", explain=True)
+    assert (verdict.label, verdict.probability > 0.9) == ("unsure", True)
+    assert "threshold is raised" in verdict.reasons[0].text
