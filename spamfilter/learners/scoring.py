@@ -14,7 +14,7 @@ _WEIGHTED_ALPHA = 1.0
 _AGREEMENT = 0.4
 _MARGIN = 1.5
 _DOUBT_FROM, _LEAST_BELIEF = 2.5, 0.1
-_FEW, _RARE = 5, 0.03
+_FEW, _RARE, _DECISIVE = 5, 0.03, 7.0
 _USUAL_TOKENS, _LENGTH_POWER, _HEAVIEST = 100, 0.4, 2.0
 
 
@@ -55,7 +55,7 @@ def personal_terms(own: Evidence, shared: Evidence, kinships: Terms) -> Terms:
         # Any token occurs once by chance, so the first occurrence does not count.
         share = (np.clip(own.rows[recurring, :WEIGHTED_HAM], 1, _FEW) - 1) / few
         ham, spam = np.log(np.maximum((share**2 + _RARE) / (expected + _RARE), 1)).T
-        result[recurring] = (spam - ham) * kinships[recurring]
+        result[recurring] = np.clip((spam - ham) * kinships[recurring], -_DECISIVE, _DECISIVE)
     return result
 
 
@@ -78,12 +78,12 @@ def log_odds(raw: float, evidence: Evidence) -> float:
 def caution(evidence: Evidence, short: bool, starter: list[int]) -> float:
     """How much more it takes to be called spam while ham is thinly taught."""
     ham, spam = evidence.lessons
-    thinness = 8 / math.sqrt(ham) + 1.5 * max(0, _imbalance(evidence))
+    thinness = 9 / math.sqrt(ham) + 1.5 * max(0, _imbalance(evidence))
     total = (thinness if short else thinness / 10) + max(0, 13 / ham - 1)
     if starter[HAM]:
         # Beside starter ham, all that a site's own spam shares with its own ham looks like spam.
         own_ham, own_spam = ham - starter[HAM], spam - starter[SPAM]
-        surplus = (own_spam / 5 if short else 2 * own_spam - 1) / (own_ham + 1)
+        surplus = (own_spam / 10 if short else 2 * own_spam - 1) / (own_ham + 1)
         total += 1.5 * math.log(max(1, surplus)) / (1 + own_ham / 10)
         if not (own_ham or short):
             total += max(0, own_spam - 2)  # Footers and banners grow into proof with every report.

@@ -136,10 +136,12 @@ class Judge:
         shared = counts.evidence(ids, is_mail)
         if not (layer and layer.ranks):
             return shared, scoring.terms(shared, gains(ids), self._alpha)
-        own = layer.evidence(ids, is_mail)
+        own, kinship = layer.evidence(ids, is_mail), kinships(ids)
+        if all(shared.lessons):
+            own.rows[kinship == 0] = 0
         both = shared.plus(own)
         terms = scoring.terms(both, gains(ids), self._alpha)
-        return both, terms + scoring.personal_terms(own, shared, kinships(ids))
+        return both, terms + scoring.personal_terms(own, shared, kinship)
 
     def _opinion(self, raw: float, evidence: Evidence, short: bool, starter: list[int]) -> Opinion:
         if not all(evidence.lessons):

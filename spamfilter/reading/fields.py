@@ -17,19 +17,21 @@ class Field(NamedTuple):
     gain: float
     """How much its tokens count in a verdict."""
     kinship: float = 0.0
-    """How much its tokens say that two messages are alike, in a personal layer."""
+    """How much its tokens say that two messages are alike. With 0, a personal layer
+    leaves them out: all of one person's mail has the same recipient, and much the same form."""
 
 
 MAIL_FIELDS = {
-    "body": Field(120, 1.5, 0.025),
+    "body": Field(110, 1.5, 0.025),
     "subject": Field(10, 3.0, 0.5),
-    "sender": Field(5, 1.0, 0.5),
+    "origin": Field(2, 1.0, 12.0),
+    "sender": Field(5, 1.0),
     "recipients": Field(3, 1.5),
-    "message id": Field(6, 1.0, 0.25),
+    "message id": Field(6, 1.0),
     "date": Field(1, 1.0),
     "mailer": Field(1, 1.5),
     "format": Field(2, 1.0),
-    "list": Field(1, 1.0, 0.5),
+    "list": Field(1, 1.0),
     "headers": Field(1, 1.0),
     "links": Field(4, 1.5, 0.25),
     "sender's domain": Field(1, 2.0),
@@ -37,6 +39,7 @@ MAIL_FIELDS = {
     "marks": Field(1, 1.0),
     "length": Field(1, 3.0),
     "shape": Field(1, 1.0),
+    LETTERS: Field(8, 0.8, 0.05),
 }
 TEXT_FIELDS = {
     "body": Field(68, 1.5, 0.025),
@@ -68,7 +71,8 @@ _ZEROS = str.maketrans(digits, "0" * 10)
 _SHAPES = _ZEROS | str.maketrans(ascii_lowercase + ascii_uppercase, "a" * 26 + "A" * 26)
 _REPEATS = re.compile(r"aaa+|AAA+")
 _HOST = re.compile(r"://([\w.:@%-]{1,80})")
-_JOINTS = re.compile("[ -]")
+_ORIGIN = re.compile(r"(?:.*<)?([^\s>]+)")
+_SIGNS = re.compile(r"\W")
 
 
 def field_texts(message: Message, stem: Callable[[str], str] | None) -> dict[str, str]:
@@ -78,7 +82,7 @@ def field_texts(message: Message, stem: Callable[[str], str] | None) -> dict[str
         body = f"{body[:_BODY_START]} {body[-_BODY_END:]}"
     texts = {"body": body.lower(), "length": _roughly(len(message.text))}
     if message.marks:
-        texts["marks"] = " ".join(sorted(_JOINTS.sub("_", mark) for mark in message.marks))
+        texts["marks"] = " ".join(sorted(_SIGNS.sub("_", mark) for mark in message.marks))
     texts |= (
         _mail_texts(message, texts["body"]) if message.is_mail else _spelling_texts(body[:_OPENING])
     )
@@ -103,6 +107,11 @@ def _mail_texts(message: Message, body: str) -> dict[str, str]:
         texts["links"] = " ".join(dict.fromkeys(hosts))[:_LIST]
     if message.attachments:
         texts["attachments"] = " ".join(message.attachments)[:_LIST].lower()
+    # A whole address as one word, since many strangers share the parts of one.
+    origins = (_ORIGIN.search(headers.get(name, "").lower()) for name in ("from", "list-id"))
+    texts["origin"] = " ".join(_SIGNS.sub("_", found[1]) for found in origins if found)
+    if len(body) < _OPENING:
+        texts[LETTERS] = _letters(body)
     # Honest senders tend to use one domain throughout.
     domain = "".join(headers.get("from", "").lower().rpartition("@")[2].split(".")[-2:-1])
     places = texts | {"body": body, "reply to": headers.get("reply-to", "").lower()}
@@ -116,7 +125,11 @@ def _mail_texts(message: Message, body: str) -> dict[str, str]:
 
 def _spelling_texts(opening: str) -> dict[str, str]:
     """A short text has few words, so how it is spelt has to tell more."""
-    return {"shape": _shape(opening), LETTERS: f" {opening.lower().translate(_ZEROS)} "}
+    return {"shape": _shape(opening), LETTERS: _letters(opening)}
+
+
+def _letters(text: str) -> str:
+    return f" {text.lower().translate(_ZEROS)} "
 
 
 def _shape(text: str) -> str:
@@ -131,7 +144,7 @@ def _roughly(length: int) -> str:
 
 def readable(field: str, token: str) -> str:
     """A token in words, or nothing if it is only a fragment."""
-    if "\0" in token or field in (LETTERS, "shape"):
+    if "\0" in token or field in (LETTERS, "shape", "origin"):
         return ""
     if field in ("marks", "sender's domain"):
         return "" if " " in token else token.replace("_", " ")

@@ -41,7 +41,6 @@ _SIZES = (_BLOCKS << _BLOCK_BITS).astype(np.uint64)
 _OFFSETS = _SIZES.cumsum() - _SIZES
 
 _PLACES = np.arange(MAX_CHARACTERS)
-_ALL_LETTERS = np.full(MAX_CHARACTERS, _NUMBERS[False][LETTERS])
 _LETTER_RUNS = (1, 2, 5)
 _UNSPACED_RUNS = (3, 4)
 
@@ -118,7 +117,7 @@ class Tokenizer:
         runs = _word_runs(worded, [numbers[name] for name in texts])
         if letters:
             places = _PLACES[len(worded) : len(worded) + len(letters) + 1]
-            fields = _ALL_LETTERS[: len(places)]
+            fields = np.full(len(places), numbers[LETTERS])
             runs += [(places[:-n], places[n:], fields[n:]) for n in _LETTER_RUNS]
         starts, ends, fields = map(np.concatenate, zip(*runs, strict=True))
         return worded + letters, (starts, ends, fields)

@@ -63,3 +63,14 @@ def test_a_personal_layer_is_bounded_too(examples):
     filter = SpamFilter(":memory:", max_user_lessons=20)
     filter.train_batch(examples[:50], user="u1")
     assert len(filter.lessons(user="u1")) == 20
+
+
+def test_reports_of_strangers_leave_friends_at_their_provider_alone(filter, examples):
+    def from_provider(name, text):
+        return mail(text, text, f"{name}@post.example", Message_ID=f"<{name}@out.post.example>")
+
+    filter.train_batch(examples, source="starter")
+    friend = from_provider("friend", "Are we still meeting for lunch tomorrow?")
+    for name, pitch in enumerate(["Earn with crypto", "Free coin giveaway", "Join my channel"]):
+        filter.train(from_provider(name, pitch), "spam", user="u1")
+    assert filter.classify(friend, user="u1").score < filter.classify(friend).score + 1
