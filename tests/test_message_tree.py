@@ -67,7 +67,7 @@ def test_the_command_prints_and_draws_it(filter, store, tmp_path):
     assert "both spam and ham" in run("tree", "--store", store, check=False).stderr
     filter.train_batch(lessons(range(20)))
     printed = run("tree", "--store", store, "--svg", tmp_path / "tree.svg").stdout
-    assert "exclamations > 1.5: spam (20 of 20)" in printed
+    assert "exclamations > 1: spam (20 of 20)" in printed
     assert "spam (20 of 20)" in "".join(
         ElementTree.parse(tmp_path / "tree.svg").getroot().itertext()
     )
@@ -79,6 +79,6 @@ def test_the_commands_work_through_a_server(server):
     with Client(server.url) as client:
         client.train_batch(lessons(range(100)))
     env = {"SPAMFILTER_URL": server.url}
-    assert "IF exclamations > 1.5 THEN spam" in run("tree", "--fit", "--rules", env=env).stdout
+    assert "IF exclamations > 1 THEN spam" in run("tree", "--fit", "--rules", env=env).stdout
     judged = run("classify", "--text", "what!!!", "--model", "tree", "--json", env=env)
     assert json.loads(judged.stdout)["label"] == "spam"

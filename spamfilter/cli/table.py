@@ -7,7 +7,13 @@ from typing import Any
 import click
 
 from spamfilter.cli.table_associations import associations, traits
-from spamfilter.cli.table_flags import explain_flag, learning_flags, prepare, reading_flags
+from spamfilter.cli.table_flags import (
+    explain_flag,
+    growing_flags,
+    learning_flags,
+    prepare,
+    reading_flags,
+)
 from spamfilter.errors import InputError
 
 _OUTPUT = click.Path(dir_okay=False, writable=True, path_type=Path)
@@ -119,27 +125,25 @@ def predict(
     explain: bool,
     **reading: Any,
 ) -> None:
-    """Classify new rows with a model from `table fit --save`, and print them as CSV.
+    """Classify new rows with a saved model.
+
+    MODEL comes from `table fit --save`. The rows are printed as CSV, with the predictions.
 
     \b
     Example:
       spamfilter table predict weather.json new-days.csv
       spamfilter table predict weather.json --set outlook=sunny --set humidity=high --explain
     """
-    from spamfilter.cli.table_input import open_table
-    from spamfilter.cli.table_output import Predictions, typed_row
+    from spamfilter.cli.table_output import Predictions, rows_in, typed_row
     from spamfilter.learners.saved import from_json
 
-    if bool(file) == bool(cells) or (as_json and explain):
-        raise click.UsageError(
-            "Give either FILE or --set, and at most one of --json and --explain."
-        )
+    if bool(file) == bool(cells):
+        raise click.UsageError("Give the rows to classify: either FILE or --set COLUMN=VALUE.")
+    if as_json and explain:
+        raise click.UsageError("Give --json or --explain, not both.")
     model = from_json(model_file.read_bytes())
-    if file:
-        table = open_table(file, **reading)
-        predictions = Predictions(model, dict(zip(table.names, table.columns, strict=True)))
-    else:
-        predictions = Predictions(model, typed_row(model, cells))
+    rows = rows_in(model, file, **reading) if file else typed_row(model, cells)
+    predictions = Predictions(model, rows)
     predictions.notice_unseen()
     if explain or as_json:
         click.echo("\n".join(predictions.working() if explain else predictions.json_lines()))
@@ -156,7 +160,7 @@ def predict(
     help="Keep a condition whose p-value is at most this.",
 )
 @explain_flag
-@learning_flags
+@growing_flags
 def rules(simplify: bool, significance: float, explain: bool, **flags: Any) -> None:
     """Grow a tree and print it as IF-THEN rules.
 
@@ -164,10 +168,9 @@ def rules(simplify: bool, significance: float, explain: bool, **flags: Any) -> N
     Example:
       spamfilter table rules heart --learner id3 --simplify --significance 0.25 --explain
     """
+    from spamfilter.cli.table_input import notice
     from spamfilter.learners import rules, showing
 
-    if flags["learner"] == "bayes":
-        raise InputError("Rules come from trees. Choose id3, c45 or cart.")
     learner, examples = prepare(**flags)
     learner.explain = explain and not simplify
     full, total = rules.rules_of(learner.learn(examples)), examples.weights.sum()
@@ -184,6 +187,11 @@ def rules(simplify: bool, significance: float, explain: bool, **flags: Any) -> N
             f"\nSimplified at significance {significance:g}; the first rule that holds decides:"
         )
         click.echo(f"{simple}\n\nTraining error: {error} before, {after} after")
+        if rounds and not simple.rules:
+            notice(
+                "No rule is left: the rows are too few or too mixed to show that any condition "
+                f"matters at p <= {significance:g}. A higher --significance keeps more."
+            )
 
 
 table_command.add_command(associations)

@@ -68,7 +68,7 @@ def associations(
 def traits(
     corpus: str, target: str, top: int, as_json: bool, layout: Layout, **limits: Any
 ) -> None:
-    """Find which traits of messages go together in spam, by Apriori.
+    """Find which traits go together in spam, by Apriori.
 
     CORPUS is labelled messages, as for `spamfilter train`. A trait is a fact such as "has links"
     or "mostly capitals".

@@ -44,32 +44,46 @@ source_flags = _together(
     click.argument("file"),
     click.option("--weight", metavar="COLUMN", help="How many rows each row stands for."),
     _columns("--ignore", "Leave this column out."),
-    _columns("--keep", "Use this column, though it looks like row numbers or names."),
+    _columns("--keep", "Use this column, though it looks like row numbers, dates or names."),
     _columns("--categorical", "Treat this column's numbers as categories."),
     reading_flags,
 )
-learning_flags = _together(
-    click.option(
-        "--learner",
-        type=click.Choice(list(_LEARNERS), case_sensitive=False),
-        default="c45",
-        show_default=True,
-    ),
+_tree_flags = _together(
     click.option("--target", metavar="COLUMN", help="The classes.  [default: the last column]"),
     click.option("--max-depth", type=int, help="Trees: the most conditions on a path."),
     click.option(
         "--min-leaf", type=float, help="Trees: the fewest rows in a branch.  [default: 1; c45: 2]"
     ),
-    click.option("--prune/--no-prune", default=None, help="c45, cart.  [default: prune]"),
+    click.option(
+        "--prune/--no-prune",
+        default=None,
+        help="c45, cart: cut off branches that seem to fit only noise.  [default: prune]",
+    ),
     click.option("--confidence", type=float, help="c45: lower prunes harder.  [default: 0.25]"),
     click.option(
-        "--criterion", type=click.Choice(["goodness", "gini"]), help="cart.  [default: goodness]"
+        "--criterion",
+        type=click.Choice(["goodness", "gini"]),
+        help="cart: choose splits by goodness of split or by Gini impurity.  [default: goodness]",
     ),
     click.option(
         "--leaf-cost",
         type=float,
         help="cart: the errors that a leaf must save.  [default: sqrt(rows)/20]",
     ),
+)
+
+
+def _learner_flag(names: list[str]) -> Flag:
+    choice = click.Choice(names, case_sensitive=False)
+    return click.option(
+        "--learner", type=choice, default="c45", help="How to learn.  [default: c45]"
+    )
+
+
+growing_flags = _together(_learner_flag(["id3", "c45", "cart"]), _tree_flags, source_flags)
+learning_flags = _together(
+    _learner_flag(list(_LEARNERS)),
+    _tree_flags,
     click.option("--alpha", type=float, help="bayes: added to each count.  [default: 1]"),
     source_flags,
 )
@@ -97,7 +111,7 @@ def prepare(
     from spamfilter.cli.table_input import Source, pointing_messages_elsewhere
 
     kind = resolve_name(f"spamfilter.learners.{_LEARNERS[learner]}")
-    options = {name: value for name in _TUNING if (value := flags.pop(name)) is not None}
+    options = {name: value for name in _TUNING if (value := flags.pop(name, None)) is not None}
     if learner == "id3" and options.get("prune") is False:
         del options["prune"]
     for name in options:

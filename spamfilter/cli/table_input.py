@@ -17,12 +17,15 @@ from spamfilter.datasets.tables import RawTable, read_table
 from spamfilter.errors import InputError
 from spamfilter.learners.columns import find_column
 from spamfilter.learners.learner import Examples
-from spamfilter.learners.text import as_text, printable
+from spamfilter.learners.text import as_text, counted, printable
 from spamfilter_corpora.tables import TABLES, WEIGHTS
 
 _IDENTIFYING = re.compile(r"(?i:(^|[\W_])(id|no|nr|row|index|name)\.?$)|^#$|[a-z](Id|ID|Name)$")
+_DATE = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{1,4}")
+_WEIGHT_NAMES = ("count", "weight", "freq", "frequency")
 _FEW_ROWS = 5
 _MANY_CLASSES = 20
+_MANY_NUMBERS = 5
 _SENTENCE_WORDS = 5
 _STRAY_MARKS = " .,;:!?*_'`\""
 _MUCH_COMMONER = 3
@@ -115,20 +118,27 @@ class Source:
     def features(self, keep: Sequence[str]) -> dict[str, list[Any]]:
         """The columns without those that only tell rows apart, unless `keep` names them."""
         kept = {find_column(name, self.columns) for name in keep}
+        kinds = {n: _identifiers(n, cells) for n, cells in self.columns.items() if n not in kept}
+        if not kept and all(kinds.values()):  # Then 1, 2, 3… is what there is to learn from.
+            kept = {n for n in kinds if kinds[n] == "row numbers" and not _IDENTIFYING.search(n)}
         features = {}
         for name, cells in self.columns.items():
-            if name not in kept and (kind := _identifiers(name, cells)):
+            if name not in kept and (kind := kinds[name]):
                 notice(f"Leaving out {name!r}, which holds {kind}. To use it: --keep {name!r}")
             else:
                 features[name] = cells
                 self._notice_slips(name, cells)
+                if not self.weights and name.casefold() in _WEIGHT_NAMES and _are_numbers(cells):
+                    notice(f"If {name!r} is how many rows each row stands for: --weight {name!r}")
+        if gaps := [f"{n} in {name!r}" for name in features if (n := features[name].count(None))]:
+            notice(f"Missing cells: {', '.join(gaps):.400}.")
         if not features:
             raise InputError(f"{self.file}: no column is left to learn from.")
         return features
 
     def _last_column(self) -> str:
         name, cells = list(self.columns.items())[-1]
-        kind = "one value only" if len(set(cells)) == 1 else _identifiers(name, cells)
+        kind = _identifiers(name, cells) or (len(set(cells)) == 1 and "one value only")
         if kind:
             raise InputError(
                 f"{self.file}: the last column holds {kind}. Name the classes with --target."
@@ -141,6 +151,7 @@ class Source:
         if len(self.columns) < 2:
             raise InputError(f"{self.file}: a table needs a column of classes and one more.")
         target = find_column(target, self.columns) if target else self._last_column()
+        numeric = _are_numbers(self.columns[target])
         labels = _as_categories(self.columns.pop(target))
         self._notice_slips(target, labels)
         rows = [row for row, label in enumerate(labels) if label is not None]
@@ -148,9 +159,11 @@ class Source:
             raise InputError(f"{self.file}: {target!r} is empty. Name the classes with --target.")
         if len(rows) < len(labels):
             count, line = len(labels) - len(rows), self.lines[labels.index(None)]
-            notice(f"Leaving out {count} row(s) with no {target!r}, from line {line}.")
-        if (classes := len(set(labels))) > max(_MANY_CLASSES, len(rows) ** 0.5):
-            notice(f"{target!r} has {classes} classes. If it is the wrong column, use --target.")
+            notice(f"Leaving out {counted(count, 'row')} with no {target!r}, from line {line}.")
+        classes = len(set(labels) - {None})
+        if classes > (_MANY_NUMBERS if numeric else max(_MANY_CLASSES, len(rows) ** 0.5)):
+            many = f"{classes} classes{', one for each number' * numeric}"
+            notice(f"{target!r} has {many}. If it is the wrong column, use --target.")
         features = {name: [cells[r] for r in rows] for name, cells in self.features(keep).items()}
         weights = self.weights and [self.weights[row] for row in rows]
         return Examples.of(features, [str(labels[row]) for row in rows], weights)
@@ -164,21 +177,28 @@ def _is_weight(cell: float | str) -> bool:
         return False
 
 
+def _are_numbers(cells: list[Any]) -> bool:
+    return any(isinstance(cell, float) for cell in cells)
+
+
 def _as_categories(cells: list[Any]) -> list[str | None]:
     return [None if cell is None else as_text(cell) for cell in cells]
 
 
 def _identifiers(name: str, cells: list[Any]) -> str | None:
-    """What a column holds, if that is a tag for each row and no fact about it."""
+    """What a column holds, if that is no fact about a row, but a tag for it or nothing."""
     known = [cell for cell in cells if cell is not None]
+    if not known:
+        return "nothing, or formulas whose results were not saved"
     distinct = set(known)
     is_named_so = bool(_IDENTIFYING.search(name))
     if len(known) < (2 if is_named_so else _FEW_ROWS):
         return None
     if isinstance(known[0], str):
         varied = len(distinct) > len(known) * (0.5 if is_named_so else 0.9)
-        return "names or free text" if varied else None
+        kind = "dates" if all(map(_DATE.match, distinct)) else "names or free text"
+        return kind if varied else None
     if len(distinct) < 0.9 * len(known) or not all(cell.is_integer() for cell in distinct):
         return None
     is_a_run = len(distinct) == len(known) and max(known) - min(known) < 1.1 * len(known) - 1
-    return "row numbers" if is_a_run or is_named_so else None
+    return "row numbers" if is_named_so or (is_a_run and min(known) in (0, 1)) else None

@@ -7,12 +7,12 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from spamfilter.cli.table_input import notice
+from spamfilter.cli.table_input import notice, open_table
 from spamfilter.errors import InputError
 from spamfilter.learners.columns import UNSEEN, by_column, encode, find_column
 from spamfilter.learners.showing import answer_text, bayes_working
 from spamfilter.learners.table_bayes import BayesModel
-from spamfilter.learners.text import as_text, printable
+from spamfilter.learners.text import as_text, counted, printable
 from spamfilter.learners.tree import Tree
 
 _FORMULA = re.compile(r"""(?:^|(?<=;))(?=[\s"]*[=+\-@])""")
@@ -30,6 +30,16 @@ def typed_row(model: Tree | BayesModel, cells: Sequence[str]) -> dict[str, list[
     return row
 
 
+def rows_in(model: Tree | BayesModel, file: str, **reading: Any) -> dict[str, list[Any]]:
+    table = open_table(file, **reading)
+    for column in model.columns:
+        try:
+            find_column(column.name, table.names)
+        except InputError as error:
+            raise InputError(f"{file} lacks a column that the model needs. {error}") from None
+    return dict(zip(table.names, table.columns, strict=True))
+
+
 class Predictions:
     def __init__(self, model: Tree | BayesModel, table: Mapping[str, list[Any]]) -> None:
         self.model, self.table = model, table
@@ -44,8 +54,8 @@ class Predictions:
             if column.values is not None and (unseen := codes == UNSEEN).any():
                 first = as_text(self.cells[column.name][unseen.argmax()])
                 notice(
-                    f"{column.name!r} has a value not seen in training in {unseen.sum()} row(s), "
-                    f"such as {first!r:.60}."
+                    f"{column.name!r} has a value not seen in training in "
+                    f"{counted(int(unseen.sum()), 'row')}, such as {first!r:.60}."
                 )
 
     def csv(self) -> str:

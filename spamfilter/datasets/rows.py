@@ -3,11 +3,11 @@
 import csv
 import re
 import warnings
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property, partial
 from itertools import chain, islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from spamfilter.datasets.sources import MAX_LINE, Source
 from spamfilter.errors import InputError, LimitError
@@ -144,9 +144,41 @@ def _sheet_rows(source: Source, sheet: str | None) -> Iterator[Row]:
                 f"{source.name}: of the sheets {book.sheetnames}, exactly one must hold a table,"
                 " or be chosen with the table commands' --sheet"
             )
-        for number, values in enumerate(pages[0].values, 1):
-            yield Row(number, ["" if value is None else str(value) for value in values])
+        yield from _unmerged_rows(pages[0])
     except InputError:
         raise
     except Exception as error:  # openpyxl passes on whatever its zip and XML readers raise.
         raise InputError(f"{source.name}: this is not a readable xlsx workbook") from error
+
+
+def _unmerged_rows(page: Any) -> Iterator[Row]:
+    """A merged cell's value is in each cell that it covers, unless it is a title or a note."""
+    merges = _merges(page)
+    covered: dict[int, tuple[int, str]] = {}  # For a column: down to which row, and by what.
+    used: set[int] = set()
+    for number, values in enumerate(page.values, 1):
+        own = {at: str(value) for at, value in enumerate(values) if value is not None}
+        for columns, bottom in merges.get(number, ()):
+            is_note = len(own) == 1 and columns[0] <= min(used, default=0)
+            across = () if is_note else used.intersection(columns)
+            covered |= dict.fromkeys([columns[0], *across], (bottom, own.get(columns[0], "")))
+        if own:
+            used.update(own)
+            cells = own | {at: cell for at, (bottom, cell) in covered.items() if number <= bottom}
+            yield Row(number, [cells.get(at, "") for at in range(max(cells) + 1)])
+
+
+def _merges(page: Any) -> dict[int, list[tuple[range, int]]]:
+    """The columns and the bottom row of each merged range, by its top row."""
+    from xml.etree.ElementTree import iterparse
+
+    from openpyxl.worksheet.cell_range import CellRange
+
+    merges = defaultdict(list)
+    with page._get_source() as xml:  # openpyxl tells them only of a sheet that is all in memory.
+        for _, element in iterparse(xml):
+            if element.tag.endswith("}mergeCell"):
+                area = CellRange(element.attrib["ref"])
+                merges[area.min_row].append((range(area.min_col - 1, area.max_col), area.max_row))
+            element.clear()
+    return merges

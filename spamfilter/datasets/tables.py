@@ -12,6 +12,7 @@ from spamfilter.datasets.cells import Column, is_missing, is_number, typed_colum
 from spamfilter.datasets.rows import SAMPLE, UNCLOSED, Row, Rows, is_workbook
 from spamfilter.datasets.sources import Source, open_source
 from spamfilter.errors import InputError
+from spamfilter.learners.text import counted
 
 _TOTAL = re.compile(r"(?:grand )?totals?:?", re.IGNORECASE)
 
@@ -67,7 +68,7 @@ def _read_rows(source: Source, sheet: str | None, header: bool | None) -> RawTab
         # A workbook leaves out the empty cells at the end of a row.
         short = len(row.cells) < width and not is_workbook(source)
         if row.broken or short or row.width > width or (header and width > len(first.cells)):
-            problem = f"the row has {row.width} cells where {first.width} are expected"
+            problem = f"the row has {counted(row.width, 'cell')}, not {first.width}"
             raise InputError(f"{source.name}:{row.line}: {UNCLOSED if row.broken else problem}")
     cells: dict[str, list[str]] = {}
     for at, name in enumerate((names + [""] * width)[:width]):

@@ -19,7 +19,7 @@ MAX_RULE_ROWS = 200_000_000
 
 
 class Rule(NamedTuple):
-    """In training, the conditions held for `size` rows, of which `errors` had another label."""
+    """In training, the rule decided `size` rows, of which `errors` had another label."""
 
     conditions: tuple[Condition, ...]
     label: Label
@@ -94,8 +94,14 @@ def rules_of(tree: Tree) -> RuleSet:
                 values = tuple(tree.conditions[leaf].value[0] for leaf in siblings)
                 conditions = _narrowed(path, conditions[-1]._replace(value=values))
             merged = Node(np.sum([tree.nodes[leaf].counts for leaf in siblings], axis=0).tolist())
-            rules.append(Rule(conditions, label, merged.size, merged.errors))
+            rules.append(Rule(_grouped(conditions), label, merged.size, merged.errors))
     return RuleSet(tree.columns, rules, tree.label(tree.nodes[0]))
+
+
+def _grouped(conditions: tuple[Condition, ...]) -> tuple[Condition, ...]:
+    """A column's conditions side by side, the lower bound first."""
+    columns = [condition.column for condition in conditions]
+    return tuple(sorted(conditions, key=lambda c: (columns.index(c.column), c.operator != ">")))
 
 
 def _narrowed(path: tuple[Condition, ...], new: Condition) -> tuple[Condition, ...]:
@@ -129,7 +135,6 @@ def simplify(
     require(0 < significance <= 1, "significance", "above 0 and at most 1")
     rules.answers(examples.matrix)  # This refuses at once a job that is too large.
     rounds, kept = [], {}
-    uncovered = np.ones(len(examples.labels), dtype=bool)
     for rule in rules.rules:
         holds = rules.holds(rule.conditions, examples.matrix)
         wrong = examples.labels != examples.classes.index(rule.label)
@@ -140,16 +145,27 @@ def simplify(
                 right, errors = rounds[-1][0].counts[0].tolist()
                 key = frozenset(rule.conditions), rule.label
                 kept[key] = rule._replace(size=right + errors, errors=errors)
-                uncovered &= ~holds.all(axis=0)
                 break
             holds = np.delete(holds, weakest, axis=0)
             rule = rule._replace(
                 conditions=rule.conditions[:weakest] + rule.conditions[weakest + 1 :]
             )
     surest = sorted(kept.values(), key=lambda rule: (rule.errors + 1) / (rule.size + 2))
+    return _in_turn(replace(rules, rules=surest), examples), rounds
+
+
+def _in_turn(rules: RuleSet, examples: Examples) -> RuleSet:
+    """Each rule counted on the rows that earlier ones leave, and dropped if they leave none."""
+    kept, uncovered = [], np.ones(len(examples.labels), dtype=bool)
+    for rule in rules.rules:
+        taken = uncovered & rules.holds(rule.conditions, examples.matrix).all(axis=0)
+        wrong = examples.labels != examples.classes.index(rule.label)
+        if size := float(examples.weights @ taken):
+            kept.append(rule._replace(size=size, errors=float(examples.weights @ (taken & wrong))))
+        uncovered &= ~taken
     left = np.bincount(examples.labels[uncovered], examples.weights[uncovered])
     default = examples.classes[left.argmax()] if uncovered.any() else rules.default
-    return replace(rules, rules=surest, default=default), rounds
+    return replace(rules, rules=kept, default=default)
 
 
 def _tests(

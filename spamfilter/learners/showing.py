@@ -63,14 +63,17 @@ def _candidate_row(tree: Tree, node: Node, candidate: Candidate) -> list[str]:
 
 
 def tests_working(tests: Sequence[Test], significance: float) -> str:
-    """One round of simplifying a rule. Each cell is "rows of the rule's class / other rows"."""
+    """One round of simplifying a rule."""
     weakest = max(tests, key=lambda test: test.p)
     rows = [["  condition", "holds", "fails", "test", "p", ""]]
     for test in tests:
         cells = [" / ".join(map(amount, counts)) for counts in test.counts]
         note = "dropped" if test is weakest and test.p > significance else ""
         rows.append([f"  {test.condition}", *cells, test.method, f"{test.p:.3f}", note])
-    return f"{weakest.rule.statement}\n{aligned(rows)}"
+    key = printable(
+        f"  (rows that meet the other conditions: {weakest.rule.label} / other classes)"
+    )
+    return f"{weakest.rule.statement}\n{aligned(rows)}\n{key}"
 
 
 def bayes_text(model: BayesModel) -> str:

@@ -39,3 +39,7 @@ def as_text(cell: object) -> str:
 def amount(rows: float) -> str:
     """A number of rows, which weights and missing values can make a fraction."""
     return as_text(round(float(rows), 2))
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

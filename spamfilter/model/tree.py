@@ -43,6 +43,9 @@ def fit(replica: Replica) -> Fitted:
     if len(set(labels)) < 2:
         raise NotReadyError("a tree needs lessons of both spam and ham")
     tree = CART(criterion="gini", max_depth=8).fit(np.array(rows), labels, names=_NAMES).model
+    for node in tree.nodes:
+        if node.split and node.split.threshold:
+            node.split.threshold //= 1  # Features are whole numbers, so this is the same question.
     fitted = Fitted(time.time(), tree)
     save_tree(replica, msgspec.msgpack.encode((fitted.time, saved.to_json(tree))))
     return fitted

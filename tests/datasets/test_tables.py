@@ -1,5 +1,6 @@
 import gzip
 
+import openpyxl
 import pytest
 
 from spamfilter import InputError
@@ -94,8 +95,9 @@ def test_other_columns_settle_what_a_separator_means(save):
         (CLEAN + "sunny,warm,no\n", ":6: 'warm' in column 'heat' is not a number"),
         (CLEAN + 'sunny,"2,5",no\n', ":6: '2,5' .* decimal mark"),
         ("a;b\nx;1,234\n", ":2: '1,234' .* could be 1234 or 1.234"),
-        (CLEAN + "sunny,1\n", ":6: the row has 2 cells where 3"),
-        (CLEAN + "sunny,1,5,no\n", ":6: the row has 4 cells where 3"),
+        (CLEAN + "sunny\n", ":6: the row has 1 cell, not 3"),
+        (CLEAN + "sunny,1\n", ":6: the row has 2 cells, not 3"),
+        (CLEAN + "sunny,1,5,no\n", ":6: the row has 4 cells, not 3"),
         (CLEAN + 'sunny,1,"no\n', ":6: a quote"),
         ("sky,heat,play\n", "no rows"),
         ("", "no rows"),
@@ -104,3 +106,16 @@ def test_other_columns_settle_what_a_separator_means(save):
 def test_faults_are_named_by_line(save, content, problem):
     with pytest.raises(InputError, match=problem):
         read_table(save(content))
+
+
+def test_merged_cells_are_filled_but_a_title_is_not(workbook):
+    path = workbook(
+        days=[["Games"], ["sky", "am", "pm"], ["sun", "a", "b"], [None, "c"], ["fog", "d", "e"]]
+    )
+    book = openpyxl.load_workbook(path)
+    for area in "A1:C1", "A3:A4", "B4:C4":
+        book["days"].merge_cells(area)
+    book.save(path)
+    table = read_table(path)
+    assert table.names == ["sky", "am", "pm"]
+    assert table.columns == [["sun", "sun", "fog"], ["a", "c", "d"], ["b", "c", "e"]]

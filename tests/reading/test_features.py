@@ -1,6 +1,7 @@
 from spamfilter.reading import read
 from spamfilter.reading.features import FEATURES, features
 from tests.reading.mails import html, mail, multipart, part
+from tests.support import ROOT
 
 
 def named(content):
@@ -60,3 +61,8 @@ def test_headers_added_in_delivery_change_nothing():
 
 def test_features_are_capped():
     assert named(mail(b"x" * 66_000_000, "image/png"))["kilobytes"] == 65_535
+
+
+def test_the_manual_lists_every_feature():
+    rows = "".join(f"| `{name}` | {meaning} |\n" for name, meaning in FEATURES)
+    assert f"---|\n{rows}\n" in (ROOT / "docs/reading.md").read_text()

@@ -151,7 +151,6 @@ def test_stray_punctuation_is_named_but_grades_are_not(write):
         ("fit t.csv --save t.csv", "overwrite the table"),
         ("fit t.csv", "last column holds row numbers"),
         ("fit t.csv --ignore id", "last column holds one value"),
-        ("rules weather --learner bayes", "come from trees"),
         ("associations weather --support 0", "support must be above 0"),
     ],
 )
@@ -159,3 +158,40 @@ def test_mistakes_are_named(arguments, problem, write):
     write("class,note,id", "a,ok,1", "b,ok,2", "a,ok,3")
     with pytest.raises(InputError, match=problem):
         table(arguments)
+
+
+@pytest.mark.parametrize(("name", "first", "other"), [("hours", 1, ""), ("age", 18, "x,")])
+def test_a_run_of_numbers_can_be_a_fact(write, name, first, other):
+    write(f"{other and 'kind,'}{name},pass", *(f"{other}{first + n},{n > 4}" for n in range(10)))
+    assert table("fit t.csv").stdout.startswith(f"{name} <= {first + 4.5}: False")
+
+
+def test_notices_about_columns(write):
+    write("day,sum,sky,count,price", *(f"2024-01-1{n},,{'ab?'[n % 3]},2,{n}.5" for n in range(6)))
+    notices = table("fit t.csv").stderr
+    assert "'day', which holds dates" in notices
+    assert "'sum', which holds nothing, or formulas" in notices
+    assert "Missing cells: 2 in 'sky'." in notices
+    assert "--weight 'count'" in notices
+    assert "'price' has 6 classes, one for each number" in notices
+
+
+@pytest.mark.parametrize(("name", "enough"), [("heart", 0.25), ("network", 0.5)])
+def test_simplifying_says_why_no_rule_is_left(name, enough):
+    result = table(f"rules {name} --simplify --explain")
+    assert "--significance" in result.stderr
+    assert "/ other classes" in result.stdout
+    assert "No rule" not in table(f"rules {name} --simplify --significance {enough}").stderr
+
+
+def test_predict_says_what_it_lacks(write):
+    table("fit weather --save m.json")
+    assert "--json" not in CliRunner().invoke(table_command, "predict m.json").stderr
+    write("outlook,windy", "sunny,true")
+    with pytest.raises(InputError, match=r"t.csv lacks a column that the model needs.*temperature"):
+        table("predict m.json t.csv")
+
+
+def test_help_is_whole_and_offers_only_what_works():
+    assert "..." not in table("--help").stdout.partition("Commands:")[2]
+    assert "bayes" not in table("rules --help").stdout

@@ -1,4 +1,4 @@
-from itertools import combinations, product
+from itertools import combinations, groupby, product
 
 import numpy as np
 import pytest
@@ -22,6 +22,9 @@ def test_rules_answer_as_their_tree_does(learner, seed):
     rules = rules_of(tree)
     assert np.array_equal(rules.predict(table), tree.predict(table))
     assert sum(rule.size for rule in rules.rules) == len(labels)
+    for rule in rules.rules:
+        columns = [column for column, _ in groupby(c.column for c in rule.conditions)]
+        assert len(columns) == len(set(columns))
 
 
 @pytest.mark.parametrize(
@@ -50,6 +53,7 @@ def test_simplifying_finds_the_rules_that_a_tree_must_repeat():
     found = {frozenset(map(str, rule.conditions)) for rule in simple.rules if rule.label == "yes"}
     assert found == {frozenset({"a = y", "b = y"}), frozenset({"c = y", "d = y"})}
     assert simple.errors(examples) == 0
+    assert sum(rule.size for rule in simple.rules) == len(rows)
 
 
 def test_each_condition_is_tabulated_among_the_rows_that_meet_the_others():
