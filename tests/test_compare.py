@@ -17,6 +17,7 @@ from spamfilter.evaluation.comparison import Comparison
 from spamfilter.evaluation.contenders import MAX_TEXT, Contender, Textbook, contenders
 from spamfilter.reading import read
 from spamfilter_corpora.starter import starter_examples
+from spamfilter_corpora.tables import TABLES
 
 MODELS = ["default", "textbook", "Gaussian", "ID3", "C4.5", "CART"]
 STARTER = random.Random(0).sample(starter_examples(), 160)
@@ -138,10 +139,11 @@ def test_id3_branches_on_categories():
     assert all(column.values for column in id3.learner.model.columns)
 
 
-def test_the_command_prints_json_and_writes_a_report_that_stands_alone(tmp_path):
+def test_the_command_prints_json_and_writes_a_report_that_stands_alone(tmp_path, monkeypatch):
     corpus = write(tmp_path / "<script>.jsonl", SEPARABLE + SEPARABLE[:3])
     html, store = tmp_path / "report.html", tmp_path / "store.db"
-    done = spamfilter("compare", corpus, "--json", "--html", html, "--store", store)
+    monkeypatch.setenv("SPAMFILTER_STORE", str(store))
+    done = spamfilter("compare", corpus, "--json", "--html", html)
     result = json.loads(done.stdout)
     assert [result[key] for key in ("spam", "ham", "duplicates", "folds")] == [20, 30, 3, 5]
     assert list(result["models"]) == MODELS
@@ -176,3 +178,18 @@ def test_the_report_never_overwrites_the_corpus(tmp_path):
     before = corpus.read_bytes()
     assert "overwrite" in spamfilter("compare", corpus, "--html", corpus).stderr
     assert corpus.read_bytes() == before
+
+
+def test_a_report_that_cannot_be_written_is_refused_before_the_run(tmp_path):
+    corpus = write(tmp_path / "corpus.jsonl", SEPARABLE)
+    done = spamfilter("compare", corpus, "--html", tmp_path / "none/report.html")
+    assert "folder does not exist" in done.stderr
+    assert not done.stdout
+
+
+@pytest.mark.parametrize("command", ["compare", "evaluate"])
+def test_only_advice_and_flags_that_apply_are_given(command):
+    problem = spamfilter(command, TABLES["weather"]).stderr
+    assert "table evaluate" in problem
+    assert "--spam " not in problem
+    assert "--store" not in spamfilter(command, "--help").stdout

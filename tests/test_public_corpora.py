@@ -144,5 +144,10 @@ def test_the_commands_show_credit_terms_and_state():
     assert public.CORPORA["sms"].terms in output
     assert "1 spam and 1 ham" in output
     listing = run("corpora", "list").stdout
-    assert str(public.cache_path("sms")) in listing
+    assert f"1 spam and 1 ham in {public.cache_path('sms')}" in listing
     assert listing.count("not fetched") == 2
+
+
+def test_archive_takes_what_a_shell_pattern_gives(site):
+    run("corpora", "get", "spamassassin", "--archive", *site.glob("*.bz2"))
+    assert cached("spamassassin") == EXPECTED["spamassassin"]

@@ -91,6 +91,14 @@ def cache_path(name: str) -> Path:
     return user_cache_path("spamfilter") / "corpora" / f"{name}.jsonl.gz"
 
 
+def cached_labels(name: str) -> list[Label]:
+    try:
+        with gzip.open(cache_path(name)) as lines:
+            return [json.loads(line)["label"] for line in lines]
+    except (gzip.BadGzipFile, EOFError, zlib.error, ValueError, KeyError):
+        raise InputError(f"the cache is damaged: run `spamfilter corpora get {name}`") from None
+
+
 def locate(name_or_path: str) -> str:
     """The file of a fetched corpus. An existing path, or an unknown name, is returned as it is."""
     if name_or_path not in CORPORA or Path(name_or_path).exists():
@@ -102,8 +110,8 @@ def locate(name_or_path: str) -> str:
     return str(cache_path(name_or_path))
 
 
-def fetch(name: str, archives: Sequence[str] = ()) -> list[Example]:
-    """Put a corpus in the cache, from its publisher or from `archives`, and return its examples."""
+def fetch(name: str, archives: Sequence[str] = ()) -> None:
+    """Put a corpus in the cache, from its publisher or from `archives`."""
     corpus = CORPORA[name]
     examples: dict[str | bytes, Example] = {}
     for origin in archives or corpus.urls:
@@ -112,7 +120,6 @@ def fetch(name: str, archives: Sequence[str] = ()) -> list[Example]:
     if missing := {"spam", "ham"} - {example.label for example in examples.values()}:
         raise InputError(f"there is no {min(missing)} in these archives; give each with --archive")
     _write(cache_path(name), examples.values())
-    return list(examples.values())
 
 
 def _download(url: str) -> IO[bytes]:

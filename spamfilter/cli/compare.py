@@ -1,12 +1,14 @@
 """`spamfilter compare`."""
 
+import os
 from pathlib import Path
 
 import click
 import msgspec
 
 from spamfilter import InputError, Settings
-from spamfilter.cli.inputs import Run, json_option, labelled_in, with_layout
+from spamfilter.cli.inputs import Run, json_option, with_layout
+from spamfilter.cli.measure import examples_in
 from spamfilter.commands import with_settings
 from spamfilter.datasets.items import Layout
 
@@ -21,7 +23,7 @@ from spamfilter.datasets.items import Layout
 )
 @click.option("--language", metavar="NAME", help="Have the filter stem words of this language.")
 @json_option
-@with_settings
+@with_settings(only=("config",))
 @with_layout
 def compare_command(
     settings: Settings, corpus: str, folds: int, html: Path | None, as_json: bool, layout: Layout
@@ -43,8 +45,10 @@ def compare_command(
 
     if html and html.resolve() == Path(corpus).resolve():
         raise InputError("the report would overwrite the corpus; choose another file")
+    if html and not html.exists() and not os.access(html.parent, os.W_OK):
+        raise InputError(f"{html}: its folder does not exist or cannot be written to")
     run = Run()
-    comparison = Comparison(run.examples(labelled_in(corpus, layout)), folds)
+    comparison = Comparison(examples_in(corpus, layout, run), folds)
     models = tqdm(contenders(settings).items(), unit=" models", leave=False, disable=None)
     for name, contender in models:
         comparison.run(name, contender, learning_curve=bool(html))

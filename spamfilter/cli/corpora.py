@@ -2,12 +2,16 @@
 
 import click
 
-from spamfilter_corpora.public import CORPORA, cache_path, fetch
+from spamfilter_corpora.public import CORPORA, cache_path, cached_labels, fetch
+
+_ARCHIVE = click.Path(exists=True, dir_okay=False)
 
 
 @click.group("corpora")
 def corpora_command() -> None:
-    """Fetch public corpora, for train, evaluate and compare to take by name.
+    """Fetch public corpora of labelled messages.
+
+    The commands train, evaluate and compare then take them by name.
 
     \b
     Example:
@@ -18,7 +22,7 @@ def corpora_command() -> None:
 
 @corpora_command.command("list")
 def list_command() -> None:
-    """Show each corpus, its credit and terms, and whether it has been fetched.
+    """Show each corpus, its terms, and what has been fetched.
 
     \b
     Example:
@@ -26,31 +30,35 @@ def list_command() -> None:
     """
     for name in CORPORA:
         _describe(name)
-        path = cache_path(name)
-        click.echo(f"  File:   {path if path.exists() else 'not fetched'}")
+        click.echo(f"  Cached: {_cached(name) if cache_path(name).exists() else 'not fetched'}")
 
 
 @corpora_command.command("get")
 @click.argument("name", type=click.Choice(list(CORPORA), case_sensitive=False))
+@click.argument("more", nargs=-1, type=_ARCHIVE, metavar="[--archive FILE...]")
 @click.option(
     "--archive",
     "archives",
     multiple=True,
-    type=click.Path(exists=True, dir_okay=False),
-    help="Read the publisher's archive from this file and download nothing. Repeatable.",
+    type=_ARCHIVE,
+    help="Read the publisher's archives from one or more files, and download nothing.",
 )
-def get_command(name: str, archives: tuple[str, ...]) -> None:
+def get_command(name: str, archives: tuple[str, ...], more: tuple[str, ...]) -> None:
     """Fetch a corpus from its publisher into the cache.
 
     \b
     Example:
       spamfilter corpora get spamassassin
-      spamfilter corpora get sms --archive sms+spam+collection.zip
+      spamfilter corpora get spamassassin --archive *.tar.bz2
     """
     _describe(name)
-    labels = [example.label for example in fetch(name, archives)]
-    spam, ham = labels.count("spam"), labels.count("ham")
-    click.echo(f"Saved {spam:,} spam and {ham:,} ham to {cache_path(name)}")
+    fetch(name, archives + more)
+    click.echo(f"Saved {_cached(name)}")
+
+
+def _cached(name: str) -> str:
+    labels = cached_labels(name)
+    return f"{labels.count('spam'):,} spam and {labels.count('ham'):,} ham in {cache_path(name)}"
 
 
 def _describe(name: str) -> None:

@@ -1,23 +1,39 @@
 """`spamfilter evaluate`."""
 
+import re
+from collections.abc import Iterator
 from typing import get_args
 
 import click
 import msgspec
 
-from spamfilter import Settings
+from spamfilter import Example, InputError, Settings
 from spamfilter.cli.inputs import Run, json_option, labelled_in, with_layout
 from spamfilter.commands import with_settings
 from spamfilter.datasets.items import Layout
 from spamfilter.results import ModelName
 
 
+def examples_in(corpus: str, layout: Layout, run: Run) -> Iterator[Example]:
+    """A corpus to measure on. Where it has no labels, advice that suits `train` is replaced."""
+    try:
+        yield from run.examples(labelled_in(corpus, layout))
+    except InputError as error:
+        advice = "use folders named spam and ham. For other data, use `spamfilter table evaluate`"
+        raise type(error)(re.sub("teach it with --spam .*", advice, str(error))) from None
+
+
 @click.command("evaluate")
 @click.argument("corpus")
-@click.option("--model", type=click.Choice(get_args(ModelName)), default="default")
+@click.option(
+    "--model",
+    type=click.Choice(get_args(ModelName)),
+    default="default",
+    help="What judges: the filter itself, or a textbook model to compare it with.",
+)
 @click.option("--language", metavar="NAME", help="Stem words of this language.")
 @json_option
-@with_settings
+@with_settings(only=("config",))
 @with_layout
 def evaluate_command(
     settings: Settings, corpus: str, model: ModelName, as_json: bool, layout: Layout
@@ -35,7 +51,7 @@ def evaluate_command(
     from spamfilter.filter import SpamFilter
 
     run = Run()
-    outcome = replay(SpamFilter.scratch(settings), run.examples(labelled_in(corpus, layout)), model)
+    outcome = replay(SpamFilter.scratch(settings), examples_in(corpus, layout, run), model)
     figures = outcome.figures() | outcome.confusion.as_dict()
     click.echo(msgspec.json.encode(figures) if as_json else str(outcome))
     run.finish()
