@@ -102,6 +102,7 @@ def test_the_deciding_words_are_highlighted_whole(console):
 
 def test_a_word_can_count_one_way_in_the_subject_and_another_in_the_body(console, client):
     client.train(b"Subject: lunch\n\nbuy", "spam")
+    client.train(b"Subject: hello\n\nlunch", "ham")
     check(console, "Subject: LUNCH\n\nlunch")
     assert (marked(console, "spam"), marked(console, "ham")) == (["LUNCH"], ["lunch"])
 
@@ -138,6 +139,25 @@ def test_undo_restores_what_was_there(console, client, text, notice):
     press(console, "Undo")
     says(console, "Undone")
     assert lessons(client) == before
+
+
+def test_an_edited_message_cannot_be_taught_until_it_is_checked(console):
+    check(console, "lunch")
+    console.get_by_label("Check a message").fill("something else")
+    expect(console.locator("#teach")).to_be_hidden()
+
+
+def test_a_taught_message_says_so_on_every_card_and_in_a_note(console):
+    check(console, SPAM[0])
+    expect(console.locator("#models button", has_text="taught")).to_have_count(4)
+    expect(console.locator("#notes")).to_contain_text("was taught")
+
+
+def test_the_senders_domain_reads_as_a_phrase(console, client):
+    client.train(b"From: a@shop.example\n\nbuy", "spam")
+    client.train(b"From: a@club.example\n\nclub", "ham")
+    check(console, "From: b@other.example\n\nhello")
+    expect(console.locator("#reasons")).to_contain_text("the sender's domain is not in the body")
 
 
 def test_teaching_what_it_knows_leaves_nothing_to_undo(console):
@@ -207,9 +227,11 @@ def test_a_personal_lesson_is_relabelled_and_forgotten(console, client):
 
 
 def test_the_state_the_chart_and_the_tree(console, client):
-    for text in "3 spam lessons", "not know enough", *client.stats().lacks, "SQLite":
+    for text in "3 spam lessons", "not know enough", "texts and 7 more ham", "SQLite":
         expect(console.locator("#state")).to_contain_text(text)
     right = sum(lesson.before == lesson.label for lesson in client.lessons())
+    client.train("not for the chart", "ham", source="starter")
+    console.reload()
     expect(console.locator("#record")).to_contain_text(f"right {right / 6:.0%}")
     expect(console.locator(".chart div")).to_have_count(6)
     expect(console.locator("#drawing li")).to_have_text(client.tree().rules)
@@ -260,6 +282,8 @@ def test_a_phone_needs_no_sideways_scrolling(console, served, client):
     check(console, "claim " + "x" * 300)
     console.get_by_text("What counted most").click()
     expect(console.locator("#drawing img")).to_be_visible()
+    assert console.locator("#drawing img").bounding_box()["width"] < 320
+    assert console.locator("#reasons td").first.bounding_box()["width"] > 200
     assert console.evaluate("document.documentElement.scrollWidth") == 320
     console.goto(f"{served.url}/docs")
     expect(console.locator("#errors")).to_be_visible()

@@ -3,7 +3,7 @@
 import { byId, el, set } from "./dom.js";
 import { notify } from "./feedback.js";
 import { SAMPLES } from "./samples.js";
-import { judge } from "./verdict.js";
+import { clearVerdict, judge } from "./verdict.js";
 
 const [form, box, isMail, picker] = ["compose", "message", "is-mail", "file"].map(byId);
 let file = null;
@@ -14,6 +14,7 @@ const looksLikeMail = (text) =>
   /^([\w-]+:|From )/.test(text) && /^(from|subject|received):/im.test(headersOf(text));
 
 function hold(newFile) {
+  clearVerdict();
   file = newFile;
   set(byId("file-name"), { hidden: !file, textContent: file ? `File: ${file.name}` : "" });
   isMail.disabled = Boolean(file);
@@ -47,7 +48,10 @@ box.oninput = () => hold(null);
 box.onkeydown = (event) => {
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit();
 };
-isMail.onchange = () => (chosenByHand = true);
+isMail.onchange = () => {
+  chosenByHand = true;
+  clearVerdict();
+};
 byId("open").onclick = () => picker.click();
 picker.onchange = () => {
   if (picker.files.length) open(picker.files[0]);

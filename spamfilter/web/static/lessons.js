@@ -11,9 +11,10 @@ let listed = PAGE;
 
 export async function showLessons() {
   const { lessons } = await newest(get("lessons", { limit: CHARTED }));
-  const none = (text) => !lessons.length && el("p.faint", text);
-  fill(byId("record"), none("A chart appears here with the first lesson.") || chart(lessons));
-  fill(byId("recent"), none("Nothing has been taught yet.") || list(lessons));
+  const own = lessons.filter(({ source }) => source !== "starter");
+  const none = (text) => el("p.faint", text);
+  fill(byId("record"), own.length ? chart(own) : none("A chart appears with your first lesson."));
+  fill(byId("recent"), lessons.length ? list(lessons) : none("Nothing has been taught yet."));
   byId("more").hidden = lessons.length <= listed;
   byId("more").onclick = () => {
     listed *= 3;

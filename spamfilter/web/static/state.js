@@ -22,7 +22,7 @@ export async function showState() {
     el(
       ready ? "p.note" : "p.note.warning",
       el("b", ready ? "It knows enough to judge." : "It does not know enough yet."),
-      lacks.length > 0 && ` Teach it ${lacks.join(", and ")}.`,
+      lacks.length > 0 && ` Teach it ${inOneSentence(lacks)}.`,
     ),
     el(
       "dl",
@@ -34,6 +34,14 @@ export async function showState() {
     ),
     store.warnings.map((warning) => el("p.note.warning", warning)),
   );
+}
+
+/** A purpose that neighbours share, such as "to be useful", is said once. */
+function inOneSentence(lacks) {
+  const purpose = (lack) => lack?.match(/ (to be|for) \w+$/)?.[0];
+  const brief = (lack, i) =>
+    purpose(lack) === purpose(lacks[i + 1]) ? lack.replace(purpose(lack), "") : lack;
+  return new Intl.ListFormat("en").format(lacks.map(brief));
 }
 
 const size = (bytes) =>

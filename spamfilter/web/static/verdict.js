@@ -22,13 +22,24 @@ export async function judge(newMessage) {
   byId("headline").scrollIntoView({ block: "nearest" });
 }
 
+/** The message has changed, so its verdict goes, and with it the buttons that would teach it. */
+export function clearVerdict() {
+  message = null;
+  reveal(false);
+}
+
+function reveal(shown) {
+  byId("welcome").hidden = shown;
+  byId("verdict").hidden = !shown;
+}
+
 export async function rejudge() {
   if (!message) return;
   const judged = message;
   const ask = (model) => send("classify", judged, { model, explain: true });
   const verdict = await newest(ask("default")).catch(report);
-  byId("welcome").hidden = Boolean(verdict);
-  byId("verdict").hidden = !verdict;
+  if (judged !== message) return;
+  reveal(Boolean(verdict));
   if (!verdict) return;
   show("default", verdict);
   // The other models come in their own time, since the tree may have to be fitted first.
@@ -46,7 +57,8 @@ function modelCard(model, answer) {
   Promise.resolve(answer).then(
     (verdict) => {
       const label = el(`b.${verdict.label}`, verdict.label);
-      fill(card, el("small", name), label, el("small", `${percent(verdict.probability)} spam`));
+      const why = verdict.taught ? "taught" : `${percent(verdict.probability)} spam`;
+      fill(card, el("small", name), label, el("small", why));
       set(card, { disabled: false, onclick: () => show(model, verdict) });
     },
     (error) => fill(set(card, { title: error.message }), el("small", name), "no verdict"),
@@ -62,6 +74,7 @@ function show(model, verdict) {
   const text = highlighted(verdict, Boolean(stats?.language));
   fill(byId("read"), text.length ? text : el("span.faint", "This message has no text."));
   fill(byId("reasons"), verdict.reasons.filter(({ weight }) => weight).map(reasonRow));
+  fill(byId("notes"), verdict.reasons.filter(({ field }) => field === "lesson").map(note));
 }
 
 function caption({ label, probability, taught }) {
@@ -75,11 +88,17 @@ function percent(probability) {
   return probability < 0.01 ? "<1%" : `${Math.round(probability * 100)}%`;
 }
 
+const note = ({ text }) =>
+  el("p.note", text === "taught" ? "This message was taught, so its label stands." : `Note: ${text}.`);
+
+const phrase = (text, field) =>
+  field === "sender's domain" ? text.replace(/^(not )?in /, "the sender's domain is $&the ") : text;
+
 function reasonRow({ text, field, spam, ham, weight }) {
   const [side, sign] = weight > 0 ? ["spam", "+"] : ["ham", "−"];
   return el(
     "tr",
-    el("td", el("bdi", text)),
+    el("td", el("bdi", phrase(text, field))),
     el("td.faint", field),
     el("td.number", spam),
     el("td.number", ham),
