@@ -22,6 +22,9 @@ _BLOCK_EDGE = re.compile(r"([{}])")
 _CONDITIONAL = re.compile(r"max-|print|prefers|speech|keyframes|font-face")
 _SIMPLE_SELECTOR = re.compile(r"[\w-]*+(?:[.#][\w-]++)?")
 _STEP = re.compile(r"[.#]?[\w-]+")
+_COMPOUND = r"(?=[a-z.#])(?:[a-z][a-z0-9]*+)?(?:[.#][a-z0-9_-]++){0,3}+"
+_PATH = re.compile(rf"{_COMPOUND}(?:(?:\s*+>|\s)\s*+{_COMPOUND}){{0,3}}")
+_HIDING = re.compile(r"!?(?:display:none|visibility:hidden|opacity:0|font-size:(?:0[a-z%]*|1px))")
 _LENGTH = re.compile(r"(-?\d{0,9}\.?\d{1,9})([a-z%]*)")
 _FONT_SIZE = re.compile(r"(?:^|\s)([\d.]{1,9}(?:[a-z%]+|(?=/))|0\b)")
 _EMS = {"em": 1.0, "ex": 0.5, "%": 0.01}
@@ -64,25 +67,34 @@ def declarations(source: str) -> Style:
     return style
 
 
-def rules(sheet: str) -> dict[str, Style]:
+def rules(sheet: str) -> tuple[dict[str, Style], dict[str, Style]]:
     """Styles by `tag`, `.class`, `#id` or `tag.class`, as a wide screen applies them.
 
     A more complex selector is filed under its last step, where it can show text but not hide it.
+    What paths such as `div > p .a` hide is returned apart, to be matched against the page.
     """
     simple: dict[str, Style] = {}
     doubtful: dict[str, Style] = {}
-    for selectors, style in _blocks(_COMMENT.sub("", sheet.lower())):
-        doubts = {name: "unknown" for name in style if style[name] not in ("none", "hidden")}
+    paths: dict[str, Style] = {}
+    for selectors, style, nested in _blocks(_COMMENT.sub("", sheet.lower())):
+        hiding = {name: style[name] for name in style if _HIDING.fullmatch(f"{name}:{style[name]}")}
+        doubts = {
+            name: "unknown"
+            for name in style.keys() - hiding
+            if style[name] not in ("none", "hidden")
+        }
         for selector in map(str.strip, selectors.split(",")):
             if _SIMPLE_SELECTOR.fullmatch(selector):
                 simple.setdefault(selector, {}).update(style)
             elif ":" not in selector and (steps := _STEP.findall(selector)):
                 doubtful.setdefault(steps[-1], {}).update(doubts)
-    return simple | {key: simple.get(key, {}) | doubts for key, doubts in doubtful.items()}
+                if hiding and not nested and _PATH.fullmatch(selector):
+                    paths.setdefault(selector, {}).update(hiding)
+    return simple | {key: simple.get(key, {}) | doubts for key, doubts in doubtful.items()}, paths
 
 
-def _blocks(sheet: str) -> Iterator[tuple[str, Style]]:
-    """Each rule's selectors and style. An empty prelude stands for a block that is skipped."""
+def _blocks(sheet: str) -> Iterator[tuple[str, Style, bool]]:
+    """Each rule's selectors, style and whether it is nested. An empty prelude skips a block."""
     pieces = _BLOCK_EDGE.split(sheet)
     preludes: list[str] = []
     for text, edge in zip(pieces[::2], pieces[1::2], strict=False):
@@ -90,7 +102,18 @@ def _blocks(sheet: str) -> Iterator[tuple[str, Style]]:
             skipped = preludes[-1:] == [""] or ("@" in text and _CONDITIONAL.search(text))
             preludes.append("" if skipped else text.rpartition(";")[2])
         elif preludes and (selectors := preludes.pop()) and (style := declarations(text)):
-            yield selectors, style
+            yield selectors, style, bool(preludes)
+
+
+def steps(path: str) -> Iterator[tuple[bool, str]]:
+    """Whether each step is to a child, and its selector for any letter case and renamed tags."""
+    for arrow, step in re.findall(r"(>?)\s*+([^\s>]+)", path):
+        yield bool(arrow), _STEP.sub(lambda name: _loosely(name[0]), step)
+
+
+def _loosely(name: str) -> str:
+    attribute = {".": "class~", "#": "id"}.get(name[0])
+    return f'[{attribute}="{name[1:]}" i]' if attribute else f":is({name},x-{name})"
 
 
 @lru_cache(1024)

@@ -43,6 +43,9 @@ _JOINING = re.compile(
     "|[©®‼⁉™ℹ\u2190-\u2bff\U0001f000-\U0001faff][\ufe0f\u200d\U000e0067]"
 )
 _JOINERS = re.compile("[\u200c\u200d\ufe0f\U000e0020-\U000e007f]{1,7}")
+_OVERRIDDEN = re.compile("(?<=\u202e)(?: ?[^\\s\u202a-\u202e])++")
+# Hebrew and Arabic run that way anyhow, and a file's name must keep its true extension.
+_IN_ORDER = re.compile("[\u0590-\u08ff]|^\\S+\\.\\w{2,4}$")
 _HAS_CJK = re.compile(f"[{_CJK}]")
 _FANCY_RUN = re.compile(_run_of(f"{_FANCY}ʙꜰɢʜɪʟɴʀꜱʏ"))
 _WIDE_RUN = re.compile(_run_of(_WIDE))
@@ -109,6 +112,10 @@ def squeeze(text: str) -> str:
     return _PADDING.sub("   ", _LONG_UNSEEN_RUN.sub("\u200b", text))
 
 
+def _forwards(text: str, _: Marks) -> str:
+    return _OVERRIDDEN.sub(lambda run: run[0] if _IN_ORDER.search(run[0]) else run[0][::-1], text)
+
+
 def _visible(text: str, marks: Marks) -> str:
     def replace(run: re.Match[str]) -> str:
         start, end = run.span()
@@ -169,6 +176,7 @@ def _join(run: str, marks: Marks) -> str:
 
 
 _CHARACTER_DISGUISES = (
+    (re.compile(_RIGHT_TO_LEFT_OVERRIDE), _forwards),
     (_UNSEEN_RUN, _visible),
     (_RARE_BLANK, _plain_blanks),
     (re.compile(f"[{_FANCY}]"), _plain_letters),

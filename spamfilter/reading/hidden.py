@@ -2,6 +2,7 @@
 
 import math
 from functools import cache
+from itertools import islice
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -25,8 +26,9 @@ _GONE_BELOW = {"opacity": 0.05} | dict.fromkeys(_OFF_PAGE, -900.0)
 _CLIPPED_BELOW = _GONE_BELOW | dict.fromkeys(("height", "max-height", "width", "max-width"), 1.5)
 _MAX_BACKGROUNDS = 20
 _MAX_CLASSES = 300
+_MAX_PATHS = 16
 
-_Key = tuple[str | None, bool, tuple[str | None, ...]]
+_Key = tuple[str | None, bool, tuple[str | None, ...], tuple[int, ...]]
 
 
 class _Look(NamedTuple):
@@ -61,9 +63,15 @@ def hidden_text(tree: LexborHTMLParser, share: float) -> list[LexborNode]:
     the suspects: elements that hide by themselves, or whose colour is a background somewhere.
     """
     sheet = "".join(node.text(deep=False) for node in tree.tags("style"))
-    page = _Page(css.rules(ends(sheet, int(css.MAX_STYLE * share) + 6, "}")) if sheet else {})
-    styled = tree.css(page.selector())
-    keys = page.keys = {node.mem_id: _key(node) for node in styled}
+    rules, paths = (
+        css.rules(ends(sheet, int(css.MAX_STYLE * share) + 6, "}")) if sheet else ({}, {})
+    )
+    page = _Page(rules, list(paths.values()))
+    matched: dict[int, tuple[int, ...]] = {}
+    for number, path in enumerate(islice(paths, _MAX_PATHS)):
+        matched |= {id: (*matched.get(id, ()), number) for id in _matching(tree, path)}
+    styled = tree.css("*" if matched else page.selector())
+    keys = page.keys = {node.mem_id: _key(node, matched.get(node.mem_id, ())) for node in styled}
     alone = {key: page.apply(key, _PLAIN) for key in set(keys.values())}
     risky = _risky(set(alone.values()))
     hidden = []
@@ -78,6 +86,19 @@ def hidden_text(tree: LexborHTMLParser, share: float) -> list[LexborNode]:
     return hidden
 
 
+def _matching(tree: LexborHTMLParser, path: str) -> list[int]:
+    """The elements at the end of a path. Whole, it would take quadratic time in deep markup."""
+    (_, first), *rest = css.steps(path)
+    found = tree.css(first)
+    for to_child, step in rest:
+        above: set[int] = set()
+        for node in found:
+            if node.mem_id not in above:
+                above.update(each.mem_id for each in ([node] if to_child else node.traverse()))
+        found = [node for node in tree.css(step) if node.parent and node.parent.mem_id in above]
+    return [node.mem_id for node in found]
+
+
 def _risky(looks: set[_Look]) -> set[_Look]:
     backgrounds = {look.background for look in looks}
     if len(backgrounds) > _MAX_BACKGROUNDS:
@@ -87,17 +108,17 @@ def _risky(looks: set[_Look]) -> set[_Look]:
     return {look for look in looks if look.colour in blending or look.hides()}
 
 
-def _key(node: LexborNode) -> _Key:
+def _key(node: LexborNode, paths: tuple[int, ...] = ()) -> _Key:
     """All that an element's own style depends on."""
     attributes = node.attributes
-    return node.tag, "hidden" in attributes, _values(_UNSET | attributes)
+    return node.tag, "hidden" in attributes, _values(_UNSET | attributes), paths
 
 
 class _Page:
     """Works out how elements look. Those with equal keys share the work."""
 
-    def __init__(self, rules: dict[str, Style]) -> None:
-        self.rules = rules
+    def __init__(self, rules: dict[str, Style], path_styles: list[Style]) -> None:
+        self.rules, self.path_styles = rules, path_styles
         self.styled_tags = _SELF_STYLED.union(rules)
         self.keys: dict[int, _Key] = {}
         self.looks: dict[int, _Look] = {}
@@ -140,7 +161,7 @@ class _Page:
 
     def style(self, key: _Key) -> Style:
         """The cascade: attributes, rules from general to specific, inline, then `!important`."""
-        tag, hidden, (inline, classes, id, colour, text, background, image, size) = key
+        tag, hidden, (inline, classes, id, colour, text, background, image, size), paths = key
         tag = (tag or "").removeprefix("x-")
         style = {"display": "none"} if hidden else {}
         if colour := "blue" if tag == "a" else colour if tag == "font" else text:
@@ -151,6 +172,8 @@ class _Page:
             style["background-image"] = image.strip().lower()
         if size:
             style["font-size"] = "medium"
+        for number in paths:  # First, so that any rule that may show the text prevails.
+            style |= self.path_styles[number]
         if self.rules:
             names = [f".{name}" for name in (classes or "")[:_MAX_CLASSES].lower().split()]
             for selector in tag, *names, *[tag + name for name in names], f"#{id}".lower():

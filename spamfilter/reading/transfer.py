@@ -1,4 +1,4 @@
-"""Base64 and quoted-printable, however damaged."""
+"""Base64, quoted-printable and uuencode, however damaged."""
 
 import binascii
 import re
@@ -14,6 +14,8 @@ _MAX_PASSAGES = 10
 _MAX_REPAIRS = 20_000
 _PASSAGE_END = re.compile(rb"\n(?:\n|(?=--|__)|(?<==\n))")
 _PADDED_SOFT_BREAK = re.compile(rb"=[ \t]{1,80}\n")
+_UU_BEGIN = re.compile(rb"(?m)^begin [0-7]{3,4} .*\n")
+_UU_LINE = re.compile(rb"(?m)^(?:([ -`]++)|end)\r?(?:\n|\Z)")
 
 
 def decode_body(data: bytes, encoding: str, marks: Marks) -> bytes:
@@ -22,7 +24,15 @@ def decode_body(data: bytes, encoding: str, marks: Marks) -> bytes:
         return _decode_base64_body(data, marks)
     if "quoted" in encoding:
         return binascii.a2b_qp(_PADDED_SOFT_BREAK.sub(b"=\n", data, _repairs(data)))
+    if "uue" in encoding and (begin := _UU_BEGIN.search(data)):
+        return data[: begin.start()] + _UU_LINE.sub(_uu_line, data[begin.end() :], _repairs(data))
     return data
+
+
+def _uu_line(match: re.Match[bytes]) -> bytes:
+    """The first character gives the length. Some writers add a checksum past it."""
+    line = match[1] or b"`"
+    return binascii.a2b_uu(line[: ((line[0] - 32) % 64 * 4 + 5) // 3])
 
 
 def decode_base64(data: bytes) -> bytes:

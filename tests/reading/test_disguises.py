@@ -87,3 +87,19 @@ BLANKS = [chr(code) for code in range(0x3001) if chr(code).isspace()]
 @given(st.lists(st.sampled_from([*BLANKS, "word", "  "])).map("".join))
 def test_blank_space_is_collapsed_as_by_split(text):
     assert read(text).text == " ".join(text.split())
+
+
+@pytest.mark.parametrize(
+    ("written", "seen"),
+    [
+        ("Claim \u202eeerf ruoy\u202c prize \u202eyadot\nBye", "Claim your free prize today Bye"),
+        ("\u202eשלום", "שלום"),
+        ("photo\u202egpj.exe", "photogpj.exe"),
+    ],
+)
+def test_reversed_text_is_read_as_it_is_shown(written, seen):
+    message = read(written)
+    assert (message.text, message.marks) == (
+        seen,
+        {"invisible characters": written.count("\u202e")},
+    )

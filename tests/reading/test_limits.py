@@ -48,6 +48,9 @@ PADDED = {
     "hidden block": lambda: between("<p style='display:none'>" + "filler " * 400_000 + "</p>"),
     "hidden spans": lambda: between("<i style='display:none'>filler</i>" * 30_000),
     "nested hidden": lambda: html(PITCH + "<i style='font-size:0'>x" * 9000),
+    "nested paths": lambda: html(
+        PITCH + "<style>p div div div, div div > div {display:none}</style>" + "<div>" * 9000
+    ),
     "nested styles": lambda: html(PITCH + "<svg>" + "<style>x" * 9000),
     "attributes": lambda: html("<p " + " ".join(f"a{n}" for n in range(200_000)) + ">" + PITCH),
     "formatting": lambda: html(

@@ -1,4 +1,5 @@
 import base64
+import codecs
 import quopri
 
 import pytest
@@ -151,3 +152,9 @@ def test_attached_mails_keep_their_ids():
 def test_only_the_first_of_each_header_in_use_is_read():
     lines = [f"{name.upper()}: {value}\n" for value in "ab" for name in ["received", *_FIELD_OF]]
     assert read("".join(lines).encode()).headers == [(name, "a") for name in _FIELD_OF]
+
+
+def test_uuencode_is_decoded():
+    text = " ".join([PITCH] * 3)
+    assert read(mail(codecs.encode(text.encode(), "uu"), encoding="x-uuencode")).text == text
+    assert read(mail("NOT ENCODED", encoding="x-uuencode")).text == "NOT ENCODED"
