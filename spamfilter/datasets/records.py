@@ -21,6 +21,7 @@ _SUBJECT = re.compile(_OF_A_MESSAGE + r"(?:subject|title)")
 _LABEL = re.compile(
     _OF_A_MESSAGE + r"(?:labels?|class|category|type|target)|(?:is ?)?spam|spam\W(?:or )?ham|v1"
 )
+_THOUSANDS = re.compile(r"\b1,\d00\b")  # An amount, and not the label 1 before a text.
 _MAX_TITLE_ROWS = 20
 _MAX_COLUMNS = 256  # Any prose is tried as a table, and a long line of it has many commas.
 
@@ -104,6 +105,7 @@ class RowRecords:
         self._label = self._find_label()
         subjects = [] if layout.text_column else _named(self._names, _SUBJECT, None)
         self._text = self._find_text()
+        self._seen = set(self._values(self._label)) if self._label is not None else set()
         self._subject = next((at for at in subjects if at != self._text), None)
 
     def __iter__(self) -> Iterator[Record]:
@@ -127,8 +129,27 @@ class RowRecords:
             cells[text : text + spill + 1] = [self._rows.delimiter.join(cells[text:][: spill + 1])]
         if len(cells) == 1 < self._width:
             return Record(row.line, problem=f"the row has 1 cell of {self._width}")
+        if breaks := sum(cell.count("\n") for cell in cells if self._holds_rows(cell)):
+            last = row.line + breaks
+            return Record(row.line, problem=f"a stray quote joins the rows down to line {last}")
         message = _with_subject(_cell(cells, self._subject), _cell(cells, text))
         return Record(row.line, message, _cell(cells, self._label))
+
+    def _holds_rows(self, cell: str) -> bool:
+        """Whether most of a cell's lines are labelled rows, as when two stray quotes pair up."""
+        if "\n" not in cell or self._label is None:
+            return False
+        # Separators in a text shift the columns after it, so those are counted from the end.
+        at = self._label if self._label < self._text else self._label - self._width
+        lines = [line for line in cell.split("\n", SAMPLE)[:SAMPLE] if line.strip()]
+        rows = (_THOUSANDS.sub("", line).split(self._rows.delimiter) for line in lines)
+        values = (row[at].strip() for row in rows if len(row) >= self._width)
+        labelled = sum(
+            bool(self._labels.of(value))
+            and (value in self._seen or plain(value) in self._labels.sure)
+            for value in values
+        )
+        return labelled > (len(lines) - 1) / 2 > 0
 
     def _is_one_column(self, sample: list[Row]) -> bool:
         """Whether these are unlabelled lines of text, whose commas separate nothing."""

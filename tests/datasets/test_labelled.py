@@ -94,6 +94,27 @@ def test_quoted_cells_span_lines(save, delimiter):
     ]
 
 
+@pytest.mark.parametrize(
+    "rows",
+    [
+        'label,text\nspam,"Win\nham,See you\nham,my TV is 50"\nham,ok then\n',
+        'text;label\n"Win;spam\nSee you;ham\nmy TV is 50";ham\nok then;ham\n',
+        'label,text\n1,"Win\n0,See you\n0,my TV is 50"\n0,ok then\n',
+    ],
+)
+def test_rows_between_two_stray_quotes_are_not_one_message(save, rows):
+    path = save(rows)
+    assert list(read_labelled(path)) == [
+        (f"{path}:2", "a stray quote joins the rows down to line 4"),
+        Item(f"{path}:5", "ok then", "ham"),
+    ]
+
+
+def test_lines_that_only_start_like_rows_are_text(save):
+    path = save('label,text\n1,"You won\n1,000 dollars"\n0,"Lunch?\nYes, at noon"\n')
+    assert [label for _, label in examples(path)] == ["spam", "ham"]
+
+
 def test_subject_and_body_are_both_used(save):
     path = save("Subject,Body,Label\nPrize,Claim it,spam\nLunch?,,ham\n")
     assert examples(path) == [("Prize\nClaim it", "spam"), ("Lunch?", "ham")]
