@@ -41,10 +41,8 @@ class _Line(msgspec.Struct):
 
 def export_model(replica: Replica, path: Path) -> int:
     """Write a file that only its owner can read. It appears whole or not at all."""
-    if path.exists() and (
-        not path.is_file() or path.resolve() == Path(replica.store.name).resolve()
-    ):
-        raise InputError(f"will not export over {path}; name a new file")
+    if path.exists() and not _may_replace(path):
+        raise InputError(f"will not export over {path}, which is not an export; name a new file")
     try:
         with tempfile.TemporaryDirectory(dir=path.parent) as folder:
             draft = Path(folder, "export")
@@ -56,6 +54,13 @@ def export_model(replica: Replica, path: Path) -> int:
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from None
     return count
+
+
+def _may_replace(path: Path) -> bool:
+    try:
+        return path.is_file() and (not path.stat().st_size or bool(_heading(path)))
+    except InputError:
+        return False
 
 
 def _write(replica: Replica, path: Path) -> int:

@@ -77,11 +77,12 @@ def test_a_full_disk(path, room):
 def test_an_export_to_a_full_disk_keeps_the_last_one(path, tmp_path, opened):
     export = tmp_path / "exports" / "last"
     export.parent.mkdir()
-    export.write_bytes(b"the last export")
+    opened(":memory:").export_to(export)
+    before = files(export)
     opened(path).train_batch([(f"{number} {MAIL}", "spam") for number in range(3)])
     line = complaint("export", export, "--store", path, under=with_room_for(10_000))
     assert f"cannot write {export}" in line
-    assert files(export) == {"last": b"the last export"}
+    assert files(export) == before
 
 
 @pytest.mark.parametrize("locked", ["file", "folder"])

@@ -124,3 +124,14 @@ def test_paths_that_will_not_do_are_named(tmp_path, opened):
         assert str(path) in str(refusal(filter.export_to, path))
         assert str(path) in str(refusal(filter.import_from, path))
     assert filter.check().ok
+
+
+def test_only_an_empty_file_or_an_export_is_overwritten(original, tmp_path, opened):
+    opened(tmp_path / "other.db").train("already here", "ham")
+    (tmp_path / "notes.gz").write_bytes(gzip.compress(b"notes"))
+    for path in tmp_path / "other.db", tmp_path / "notes.gz":
+        before = path.read_bytes()
+        assert "not an export" in str(refusal(original.export_to, path))
+        assert path.read_bytes() == before
+    (tmp_path / "empty").touch()
+    assert [original.export_to(tmp_path / "empty") for _ in range(2)] == [42, 42]
