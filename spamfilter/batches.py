@@ -5,6 +5,7 @@ from http import HTTPStatus
 from itertools import islice
 from typing import TypeVar
 
+from spamfilter.checks import check_batch
 from spamfilter.errors import InputError, SpamFilterError
 from spamfilter.results import Failure, Problem
 
@@ -50,6 +51,7 @@ def run_batch(
     items: Iterable[A], prepare: Callable[[A], B], work: Callable[[list[B]], Sequence[C]]
 ) -> list[C | Failure]:
     """Prepare each item, work on the good ones together, and return all results in order."""
+    check_batch(items)
     prepared = [attempt(prepare, item) for item in items]
     results = iter(work([item for item in prepared if not isinstance(item, Failure)]))
     return [item if isinstance(item, Failure) else next(results) for item in prepared]

@@ -2,7 +2,8 @@
 
 import math
 import re
-from typing import get_args
+from collections.abc import Iterable
+from typing import cast, get_args
 
 from spamfilter.errors import InputError, LimitError
 from spamfilter.limits import MAX_LISTED, MAX_MESSAGE_BYTES, MAX_NAME_LENGTH
@@ -23,6 +24,19 @@ def checked_message(message: object) -> Content:
     if isinstance(message, str) and not message.isascii():
         return _SURROGATE.sub("\ufffd", message)
     return message
+
+
+def checked_example(example: object) -> tuple[Content, Label]:
+    match example:
+        case (message, label):
+            check_choice("label", label, Label)
+            return checked_message(message), cast(Label, label)
+    raise InputError('an example is a pair of a message and its label, like ("Hello", "ham")')
+
+
+def check_batch(items: object) -> None:
+    if isinstance(items, str | bytes | bytearray | dict) or not isinstance(items, Iterable):
+        raise InputError(f"a batch is a list of items, not {type(items).__name__}")
 
 
 def checked_name(role: str, name: object) -> str:

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from spamfilter.batches import CHUNK_BYTES, attempt, run_batch, sized_chunks
-from spamfilter.checks import check_options, checked_message
+from spamfilter.checks import check_options, checked_example, checked_message
 from spamfilter.interface import Filter
 from spamfilter.limits import MAX_BATCH
 from spamfilter.results import (
@@ -87,9 +87,7 @@ class Client(Filter):
     ) -> list[Receipt | Failure]:
         options = {"user": user, "source": source}
         return run_batch(
-            examples,
-            lambda example: _item(example[0], label=example[1]),
-            lambda items: self._batch("train", Receipt, items, options),
+            examples, _labelled_item, lambda items: self._batch("train", Receipt, items, options)
         )
 
     def relabel(self, id: str, label: Label, *, user: str | None = None) -> Receipt:
@@ -160,10 +158,14 @@ class Client(Filter):
         return results
 
 
-def _item(message: Content, **options: object) -> dict[str, Any]:
+def _item(message: Content) -> dict[str, Any]:
     message = checked_message(message)
-    check_options(**options)
-    return options | {"mail_base64" if isinstance(message, bytes) else "text": message}
+    return {"mail_base64" if isinstance(message, bytes) else "text": message}
+
+
+def _labelled_item(example: tuple[Content, Label]) -> dict[str, Any]:
+    message, label = checked_example(example)
+    return _item(message) | {"label": label}
 
 
 def _length(item: dict[str, Any]) -> int:

@@ -10,7 +10,15 @@ from typing import Any, Self
 from msgspec.structs import replace
 
 from spamfilter.batches import attempt, chunks, run_batch
-from spamfilter.checks import check_choice, check_options, checked_id, checked_message, checked_name
+from spamfilter.checks import (
+    check_batch,
+    check_choice,
+    check_options,
+    checked_example,
+    checked_id,
+    checked_message,
+    checked_name,
+)
 from spamfilter.errors import InputError
 from spamfilter.hooks import Hooks
 from spamfilter.interface import Filter
@@ -108,6 +116,7 @@ class SpamFilter(Filter):
         model: ModelName = "default",
         explain: bool = False,
     ) -> list[Verdict | Failure]:
+        check_batch(messages)
         checked_name("user", user)
         check_choice("model", model, ModelName)
         classify = partial(self.classify, user=user, model=model, explain=explain)
@@ -139,14 +148,14 @@ class SpamFilter(Filter):
         user: str | None = None,
         source: str | None = None,
     ) -> list[Receipt | Failure]:
+        check_batch(examples)
         learn = partial(self.learn, user=user, source=source)
         batches = (run_batch(chunk, self.draft, learn) for chunk in chunks(examples, CHUNK))
         return [result for batch in batches for result in batch]
 
     def draft(self, example: tuple[Content, Label]) -> Draft:
         """The first half of `train`, which needs no store and so can run in other processes."""
-        message, label = checked_message(example[0]), example[1]
-        check_choice("label", label, Label)
+        message, label = checked_example(example)
         if not message or message.isspace():
             raise InputError("an empty message teaches nothing")
         return Draft.of(message, label, self._replica.tokenizer)

@@ -70,6 +70,11 @@ class Wire:
             response = self._exchange(head.encode() + body, timeout)
         except (OSError, HttpParserError, HttpParserUpgrade, UnicodeError) as error:
             raise errors.UnavailableError(f"no answer from {self._name}: {error}") from None
+        if response.status == 404:
+            raise errors.UnavailableError(
+                f"{self._name}{self._root}{path.partition('?')[0]} was not found;"
+                " give the server's URL like http://HOST:PORT, without /v1"
+            )
         try:
             if response.status == 200:
                 return msgspec.json.decode(response.body, type=reply)

@@ -228,3 +228,23 @@ def test_a_client_imports_nothing_heavy(served):
         "assert not {'numpy', 'flask', 'redis', 'nltk', 'click', 'ssl'} & set(sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0
+
+
+@pytest.mark.parametrize("kind", ["local", "client"])
+def test_a_batch_of_the_wrong_shape(kind, request):
+    filter = request.getfixturevalue(kind)
+    *bad, good = filter.train_batch([{"text": "a", "label": "spam"}, ("a",), "ab", ["a", "ham"]])
+    assert ["a pair" in failure.error.detail for failure in bad] == [True] * 3
+    assert good.result == "learned"
+    for call in filter.classify_batch, filter.train_batch:
+        for batch in "hello", MAIL, None:
+            with pytest.raises(InputError, match="a batch is a list"):
+                call(batch)
+
+
+def test_a_url_with_a_wrong_path_is_named(served):
+    with (
+        Client(f"{served.url}/v1", api_key="key") as client,
+        pytest.raises(UnavailableError, match=f"{served.url}/v1/v1/stats was not found"),
+    ):
+        client.stats(user="ann")

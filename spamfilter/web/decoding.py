@@ -3,13 +3,14 @@
 import re
 from functools import cache, partial
 from itertools import takewhile
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 from urllib.parse import parse_qsl
 
 import msgspec
 
 from spamfilter.errors import InputError, LimitError
 from spamfilter.limits import MAX_BATCH
+from spamfilter.results import Label, ModelName
 from spamfilter.web import schema
 
 R = TypeVar("R", bound=schema.Request)
@@ -57,6 +58,9 @@ def _refusal(error: Exception) -> InputError:
         return InputError("the JSON is nested too deeply")
     if isinstance(error, UnicodeError):
         return InputError("JSON and query strings must be UTF-8")
+    if field := re.fullmatch(r"Invalid enum value .*\.(label|model)`", str(error)):
+        choices = get_args(Label if field[1] == "label" else ModelName)
+        return InputError(f"`{field[1]}` must be one of {', '.join(choices)}")
     return InputError(str(error)[:300])
 
 

@@ -106,6 +106,8 @@ def test_a_bad_item_of_a_batch_fails_alone(api):
         ("/v1/forget/all", {}, 400, "source"),
         ("/v1/lessons?limit=-1", None, 400, "limit"),
         ("/v1/train", None, 405, "method"),
+        ("/v1/train", {"text": "a", "label": "SPAM"}, 400, "one of spam, ham"),
+        ("/v1/classify?model=best", {"text": "a"}, 400, "one of default, multinomial"),
         ("/v2/%ff%00", None, 404, "not found"),
     ],
     ids=lambda value: str(value)[:30],
