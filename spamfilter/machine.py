@@ -6,9 +6,11 @@ import signal
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from itertools import chain, islice
 from typing import Any, TypeVar
+
+from spamfilter.errors import SpamFilterError
 
 A = TypeVar("A")
 B = TypeVar("B")
@@ -34,10 +36,19 @@ def map_on_cores(work: Callable[[A], B], items: Iterable[A]) -> Iterator[tuple[A
     if len(first) < _WORTH_FORKING or cores() == 1:
         yield from ((item, work(item)) for item in chain(first, remaining))
         return
+    try:
+        yield from _map_in_pool(work, chain(first, remaining))
+    except BrokenExecutor:
+        raise SpamFilterError(
+            "a worker process was killed, perhaps for lack of memory; run the command again"
+        ) from None
+
+
+def _map_in_pool(work: Callable[[A], B], items: Iterable[A]) -> Iterator[tuple[A, B]]:
     workers = min(cores(), 16)
     with ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _adopt, (work,)) as pool:
         pending: deque[tuple[A, Future[B]]] = deque()
-        for item in chain(first, remaining):
+        for item in items:
             pending.append((item, pool.submit(_run, item)))
             if len(pending) > 3 * workers:
                 done, result = pending.popleft()

@@ -1,7 +1,7 @@
 """What the commands that read messages have in common: options, progress and bad rows."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from functools import wraps
 from itertools import chain
 from pathlib import Path
@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 import click
 
+from spamfilter import Filter, Settings, UnavailableError, connect
 from spamfilter.batches import sized_chunks
 from spamfilter.datasets.items import BadItem, Item, Layout
 from spamfilter.learners.text import printable
@@ -42,25 +43,37 @@ def with_layout(command: Callable[..., Any]) -> Callable[..., Any]:
     return run
 
 
-def messages_in(paths: Sequence[str], layout: Layout) -> Iterator[Item | BadItem]:
+def connect_or_create(settings: Settings) -> Filter:
+    """For commands that only read: a store that is missing may be a slip of the keys, so say so."""
+    try:
+        return connect(settings)
+    except UnavailableError as missing:
+        filter = connect(settings, create=True)  # Any other trouble is raised again here.
+        tell("Note", f"{missing}, so an empty one was made")
+        return filter
+
+
+def messages_in(
+    paths: Sequence[str], layout: Layout, without: Set[Path] = frozenset()
+) -> Iterator[Item | BadItem]:
     """The messages in files and folders. A mistyped path is refused before any is read."""
     for path in paths:
         if path != "-":
             Path(path).stat()
-    return chain.from_iterable(_messages_at(path, layout) for path in paths)
+    return chain.from_iterable(_messages_at(path, layout, without) for path in paths)
 
 
-def _messages_at(path: str, layout: Layout) -> Iterator[Item | BadItem]:
+def _messages_at(path: str, layout: Layout, without: Set[Path]) -> Iterator[Item | BadItem]:
     from spamfilter.datasets.messages import read_messages
 
-    items = read_messages(path, layout)
+    items = read_messages(path, layout, without)
     if first := next(items, None):
         yield from chain([first], items)
     else:
-        _tell(path, "there are no messages in it")
+        tell(path, "there are no messages in it")
 
 
-def _tell(where: str, problem: str) -> None:
+def tell(where: str, problem: str) -> None:
     over_progress_bar = "\r\x1b[K" * sys.stderr.isatty()
     click.echo(over_progress_bar + printable(f"{where}: {problem}"), err=True)
 
@@ -106,7 +119,7 @@ class Run:
 
     def complain(self, where: str, problem: str) -> None:
         self._bad += 1
-        _tell(where, problem)
+        tell(where, problem)
 
     def finish(self) -> None:
         if self._bad:

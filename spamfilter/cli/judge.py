@@ -7,8 +7,15 @@ from typing import get_args
 import click
 import msgspec
 
-from spamfilter import Failure, Settings, Verdict, connect
-from spamfilter.cli.inputs import Run, json_option, messages_in, user_option, with_layout
+from spamfilter import Failure, Settings, Verdict
+from spamfilter.cli.inputs import (
+    Run,
+    connect_or_create,
+    json_option,
+    messages_in,
+    user_option,
+    with_layout,
+)
 from spamfilter.commands import with_settings
 from spamfilter.datasets.items import Item, Layout
 from spamfilter.learners.text import aligned, printable
@@ -54,7 +61,7 @@ def classify_command(
         (Item("text", text) for text in texts), messages_in(paths or ["-"] * (not texts), layout)
     )
     show = _as_json if as_json else _as_text
-    with connect(settings, create=True) as filter:
+    with connect_or_create(settings) as filter:
 
         def judge(chunk: list[Item]) -> list[str | Failure]:
             messages = [item.message for item in chunk]

@@ -6,7 +6,7 @@ import click
 import msgspec
 
 from spamfilter import Settings, SettingsError, connect
-from spamfilter.cli.inputs import json_option, user_option
+from spamfilter.cli.inputs import connect_or_create, json_option, user_option
 from spamfilter.commands import STORE_FLAGS, with_settings
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ def stats_command(settings: Settings, as_json: bool, user: str | None) -> None:
     Example:
       spamfilter stats --json
     """
-    with connect(settings, create=True) as filter:
+    with connect_or_create(settings) as filter:
         stats = filter.stats(user=user)
     if as_json:
         return click.echo(msgspec.json.encode(stats))

@@ -23,7 +23,7 @@ from spamfilter import (
     connect,
 )
 from spamfilter.batches import attempt
-from spamfilter.cli.inputs import Run, labelled_in, messages_in, user_option, with_layout
+from spamfilter.cli.inputs import Run, labelled_in, messages_in, tell, user_option, with_layout
 from spamfilter.commands import with_settings
 from spamfilter.datasets.items import BadItem, Item, Layout
 
@@ -41,6 +41,8 @@ class _TrainCommand(click.Command):
     """
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if any(word.partition("=")[0] == "--text" for word in args):
+            ctx.fail("give one text on standard input: echo TEXT | spamfilter train --spam -")
         words: list[str] = []
         for word in args:
             if (flag := words[-2:-1]) in (["--spam"], ["--ham"]) and _is_one_message(word):
@@ -98,11 +100,14 @@ def train_command(
         raise click.UsageError("give --spam PATH, --ham PATH or a LABELLED_FILE")
     if [*labelled, *spam, *ham].count("-") > 1:
         raise click.UsageError("standard input can be given only once")
+    spam_paths, ham_paths = ({Path(path).resolve() for path in paths} for paths in (spam, ham))
+    if both := spam_paths & ham_paths:
+        raise click.UsageError(f"{min(both)} is given as both --spam and --ham")
     # Every labelled file is opened first, so that a doubt about one leaves nothing half taught.
     files = [started(labelled_in(path, layout)) for path in labelled]
     folders = mixed(
-        (spam, _all_of("spam", messages_in(spam, layout))),
-        (ham, _all_of("ham", messages_in(ham, layout))),
+        (spam, _all_of("spam", _hinted(spam, messages_in(spam, layout, without=ham_paths)))),
+        (ham, _all_of("ham", _hinted(ham, messages_in(ham, layout, without=spam_paths)))),
     )
     items = started(chain(folders, *files))
     run, results = Run(), Counter[str]()
@@ -156,6 +161,16 @@ def _all_of(label: Label, items: Iterable[Item | BadItem]) -> Iterator[Item | Ba
             yield BadItem(
                 item.where, f"it is labelled {item.label}; give the file without --{label}"
             )
+
+
+def _hinted(paths: tuple[str, ...], items: Iterable[Item | BadItem]) -> Iterator[Item | BadItem]:
+    """A lone file of short lines may have been meant as a message a line."""
+    for item in items:
+        if isinstance(item, Item) and isinstance(item.message, str) and paths == (item.where,):
+            lines = item.message.split("\n", 20)[:20]
+            if len(lines) > 2 and all(0 < len(line) < 300 for line in lines):
+                tell(item.where, "read as one message; for one a line, add --text-column 1")
+        yield item
 
 
 def _unwrapped(items: Iterable[Item | BadItem]) -> Iterator[Item | BadItem]:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from itertools import chain
 from pathlib import Path
 
@@ -78,12 +78,13 @@ def is_maildir(folder: Path) -> bool:
     return (folder / "cur").is_dir() or ((folder / "new").is_dir() and (folder / "tmp").is_dir())
 
 
-def walk(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[str | BadItem]:
-    """The files below a folder, sorted. A Maildir gives its own mail, not its sub-folders'."""
+def walk(folder: Path, without: Set[Path] = frozenset()) -> Iterator[str | BadItem]:
+    """The files below a folder, sorted. A Maildir gives its own mail, not its sub-folders'.
+
+    `without` holds the resolved paths of files and folders to leave out.
+    """
     try:
         real = folder.resolve()
-        if real in above:  # A link that leads back up.
-            return
         with os.scandir(folder) as found:
             entries = sorted(found, key=lambda entry: entry.name)
         if is_maildir(folder):
@@ -91,12 +92,14 @@ def walk(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[str | BadItem]:
     except OSError as error:
         yield BadItem(str(folder), error.strerror or str(error))
         return
+    without = without | {real}  # A link may lead back up.
     for entry in entries:
-        if _NOT_MESSAGES.fullmatch(entry.name):
+        target = Path(os.path.realpath(entry)) if entry.is_symlink() else real / entry.name
+        if _NOT_MESSAGES.fullmatch(entry.name) or target in without:
             continue
         if os.path.isfile(entry):  # noqa: PTH113
             yield entry.path
         elif os.path.isdir(entry):  # noqa: PTH112
-            yield from walk(Path(entry), (*above, real))
+            yield from walk(Path(entry), without)
         else:
             yield BadItem(entry.path, "this is not a regular file, or it has gone")

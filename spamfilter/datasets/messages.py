@@ -1,6 +1,6 @@
 """Messages from disk, one at a time. A file's kind is told by its content, then by its name."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from itertools import chain, islice
 from os import PathLike, fspath
 from pathlib import Path
@@ -23,14 +23,14 @@ _UNLABELLED = "teach it with --spam PATH or --ham PATH"
 
 
 def read_messages(
-    path: str | PathLike[str], layout: Layout = _AS_FOUND
+    path: str | PathLike[str], layout: Layout = _AS_FOUND, without: Set[Path] = frozenset()
 ) -> Iterator[Item | BadItem]:
     """Every message in a file, a folder or standard input ("-"). Labels are optional."""
     path = fspath(path)
     if not _is_folder(path):
         yield from _read_file(path, layout)
         return
-    for found in mailboxes.walk(Path(path)):
+    for found in mailboxes.walk(Path(path), without):
         if isinstance(found, BadItem):
             yield found
             continue

@@ -1,7 +1,7 @@
 """Joining streams of messages for teaching."""
 
 import heapq
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from itertools import chain, islice
 from pathlib import Path
 from typing import TypeVar
@@ -23,7 +23,8 @@ def mixed(*streams: tuple[Sequence[str], Stream]) -> Stream:
 
     A lesson is weighed against those before it, so a long run of one class teaches less well.
     """
-    paced = [_paced(stream, sum(map(_size, paths))) for paths, stream in streams]
+    named = {Path(path).resolve() for paths, _ in streams for path in paths}
+    paced = [_paced(stream, sum(_size(path, named) for path in paths)) for paths, stream in streams]
     return (item for _, item in heapq.merge(*paced, key=lambda pair: pair[0]))
 
 
@@ -37,8 +38,9 @@ def _paced(stream: Stream, total: int) -> Iterator[tuple[float, Item | BadItem]]
         share += (1 - share) / (left + 1) if done < total else 1 / count
 
 
-def _size(name: str) -> int:
+def _size(name: str, without: Set[Path]) -> int:
     path = Path(name)
     if name == "-" or not path.is_dir():
         return path.stat().st_size if name != "-" else 0
-    return sum(Path(file).stat().st_size for file in mailboxes.walk(path) if isinstance(file, str))
+    files = mailboxes.walk(path, without)
+    return sum(Path(file).stat().st_size for file in files if isinstance(file, str))

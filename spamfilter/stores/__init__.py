@@ -1,10 +1,17 @@
 """Where a model lives: one small interface, on SQLite or Redis."""
 
+import re
+
 from spamfilter.errors import SettingsError
 from spamfilter.settings import Settings
 from spamfilter.stores.base import FORMAT, SHARED, Edit, Store
 
 __all__ = ["FORMAT", "SHARED", "Edit", "Store", "open_store"]
+
+# A Redis URL with a slip in its scheme, or HOST:PORT with none. It may hold a password.
+_NEARLY_A_URL = re.compile(
+    r"(?i:rediss?|unix)(?:[:;]|//)|(?!\.*/|~)(?:.*@)?[^/]*:\d{1,5}(?:/\d*)?(?:\?.*)?$"
+)
 
 
 def open_store(settings: Settings, *, create: bool = True) -> Store:
@@ -18,6 +25,11 @@ def open_store(settings: Settings, *, create: bool = True) -> Store:
             known = ", ".join(f"{name}://" for name in SCHEMES)
             raise SettingsError(f"a store is a file path or starts with {known}; not {scheme}://")
         return RedisStore(location, settings.prefix, settings.store_timeout)
+
+    if location and _NEARLY_A_URL.match(location):
+        raise SettingsError(
+            "a Redis store is written redis://HOST:PORT; if you mean a file, start it with ./"
+        )
 
     from platformdirs import user_data_path
 

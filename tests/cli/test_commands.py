@@ -105,6 +105,38 @@ def test_a_doubt_is_raised_before_anything_is_taught(cli, line, words):
     assert lessons(cli) == (0, 0)
 
 
+def test_a_path_of_one_label_is_left_out_of_a_folder_of_the_other(cli):
+    write({"Mail/Junk/1": ONE, "Mail/Junk/good": TWO, "Mail/3": mail("3"), "Mail/4": mail("4")})
+    Path("Mail/link").symlink_to("Junk")
+    done = cli("train --spam Mail/Junk --spam ./Mail/3 --ham Mail --ham Mail/Junk/good")
+    assert (done.stdout, lessons(cli)) == ("4 learned, 0 relabelled, 0 unchanged\n", (2, 2))
+
+
+def test_a_file_of_short_lines_gets_a_hint(cli):
+    write({"lines.txt": "Win cash\nFree pills, today\nClaim a prize\n", "a.eml": ONE})
+    assert "--text-column 1" in cli("train --spam lines.txt").stderr
+    assert cli("train --spam lines.txt --text-column 1").output.startswith("3 learned")
+    assert not cli("train --spam a.eml").stderr
+
+
+@pytest.mark.parametrize("line", ["stats", "classify --text hi"])
+def test_a_store_that_was_missing_is_named(local, line):
+    [note] = local(line, "--store", "typo.db").stderr.splitlines()
+    assert "no store at typo.db" in note
+    assert not local(line, "--store", "typo.db").stderr
+
+
+@pytest.mark.parametrize(
+    "store",
+    ["127.0.0.1:6379", "redis:/:s3cret@localhost", ":s3cret@[::1]:6379/0", "redis//localhost"],
+)
+def test_a_mistyped_redis_url_makes_no_file(local, store):
+    [error] = local("stats --store", store, code=1).stderr.splitlines()
+    assert "redis://HOST:PORT" in error and "s3cret" not in error
+    assert not list(Path().iterdir())
+    local("stats --store ./127.0.0.1:6379")
+
+
 def test_an_empty_folder_says_so(cli):
     write({"a.eml": ONE})
     Path("empty").mkdir()
@@ -158,14 +190,15 @@ def test_upkeep(cli):
     assert cli("check").stdout.startswith("ok")
 
 
-def test_export_and_import_work_on_a_store(local):
+def test_export_and_import_work_on_a_store(local, monkeypatch):
     local("train -", input=LABELLED["a.csv"])
     local("export model.gz")
     assert local("import model.gz --store copy.db").stdout == "2 lessons imported\n"
     assert (
         local("classify --text cash --store copy.db").stdout == local("classify --text cash").stdout
     )
-    assert "--store" in local("export model.gz --url http://127.0.0.1", code=1).stderr
+    monkeypatch.setenv("SPAMFILTER_URL", "http://127.0.0.1")
+    assert "--store" in local("export model.gz", code=1).stderr
 
 
 def test_evaluate_leaves_the_store_alone(cli):
@@ -183,6 +216,8 @@ def test_evaluate_leaves_the_store_alone(cli):
     ("line", "code", "words"),
     [
         ("train", 2, "--spam PATH"),
+        ("train --spam Mail --ham ./Mail/", 2, "both --spam and --ham"),
+        ("train --spam --text hi", 2, "standard input"),
         ("trian", 2, "trian"),
         ("train --spam - --ham -", 2, "only once"),
         ("classify --model best", 2, "(see spamfilter classify --help)"),

@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 import click
 import pytest
 
-from spamfilter import SpamFilter
+from spamfilter import SpamFilter, SpamFilterError, machine
 from spamfilter.cli import main
 from spamfilter.machine import cores
 from tests.support import ROOT, SPAMFILTER, free_port, run, wait_for
@@ -71,8 +71,15 @@ def test_an_interrupted_train_leaves_no_worker_and_can_be_run_again(local, inter
         assert filter.stats().spam == MAILS
 
 
+def test_a_worker_that_is_killed_is_a_clear_error(monkeypatch):
+    monkeypatch.setattr(machine, "cores", lambda: 2)
+    with pytest.raises(SpamFilterError, match="worker process was killed"):
+        list(machine.map_on_cores(lambda _: signal.raise_signal(signal.SIGKILL), range(20)))
+
+
 def test_a_reader_that_leaves_early_ends_it_quietly(local, tmp_path):
     (tmp_path / "a.mbox").write_bytes(MBOX)
+    local("stats")
     with started("classify", "--json", "a.mbox") as process:
         assert b"unsure" in process.stdout.readline()
         process.stdout.close()
