@@ -44,6 +44,12 @@ class Teacher:
 
     def report(self, reporter: str, draft: Draft) -> Receipt:
         """A person's feedback teaches everybody up to the daily cap, and then only that person."""
+
+        def withdraw(old: Lesson | None) -> Lesson | None:
+            """Taking back one's own mistake is never capped."""
+            mistaken = old and old.source == reporter and old.spam != draft.lesson.spam
+            return None if mistaken else old
+
         day = int(time.time() // 86_400)
         with self._replica.using_store() as store:
             # Counted before teaching, so that many reports at once cannot slip under the cap.
@@ -51,7 +57,9 @@ class Teacher:
             [receipt] = self.learn(reporter if capped else SHARED, [draft], reporter, reported=True)
             if receipt.result == "unchanged":
                 store.count_report(reporter, day, -1)
-            if not capped and draft.id in layer_of(self._replica, reporter).ranks:
+            if capped:
+                self._grant(SHARED, [(draft.id, withdraw)])
+            elif draft.id in layer_of(self._replica, reporter).ranks:
                 self.forget(reporter, draft.id)  # It would overrule what they have just said.
         return receipt
 

@@ -116,7 +116,7 @@ def _mail_texts(message: Message, body: str) -> dict[str, str]:
     domain = "".join(headers.get("from", "").lower().rpartition("@")[2].split(".")[-2:-1])
     places = texts | {"body": body, "reply to": headers.get("reply-to", "").lower()}
     texts["sender's domain"] = " ".join(
-        f"{'in' if domain and domain in places[place] else 'not_in'}_{place.replace(' ', '_')}"
+        f"{'in' if domain and domain in places[place] else 'not_in'}_the_{place.replace(' ', '_')}"
         for place in ("message id", "body", "links", "recipients", "reply to")
         if places.get(place)
     )
@@ -147,7 +147,10 @@ def readable(field: str, token: str) -> str:
     if "\0" in token or field in (LETTERS, "shape", "origin"):
         return ""
     if field in ("marks", "sender's domain"):
-        return "" if " " in token else token.replace("_", " ")
+        words = "" if " " in token else token.replace("_", " ")
+        return f"the sender's domain is {words}" if words and field != "marks" else words
+    if field not in ("body", "subject") and not any(map(str.isalnum, token)):
+        return ""
     if field == "length":
         return f"about {token} characters"
     return token.replace("_", "-") if field == "headers" else token

@@ -23,6 +23,8 @@ from spamfilter.stores.sqlite import MEMORY
 from spamfilter.web import logs
 from spamfilter.web.access import Guard, is_loopback
 
+_log = logging.getLogger("spamfilter")
+
 
 def address(settings: Settings) -> str:
     """Where to listen. A platform that sets PORT expects all interfaces, which takes a key."""
@@ -63,7 +65,7 @@ def _announce(arbiter: Any) -> None:
     if sys.stderr.isatty():
         print(news, "Ctrl-C stops the server.", file=sys.stderr)
     else:
-        logging.getLogger("spamfilter").info(news)
+        _log.info(news)
 
 
 class Server(BaseApplication):  # type: ignore[misc]
@@ -113,5 +115,7 @@ class Server(BaseApplication):  # type: ignore[misc]
             resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
         front = Front(self._filter)
         self._filter.follow()  # A worker that is forked later starts from the latest counts.
+        if not self._filter.stats().ready:
+            _log.warning("Most verdicts are unsure until `spamfilter train` teaches spam and ham.")
         gc.freeze()
         return front

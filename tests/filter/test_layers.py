@@ -74,3 +74,12 @@ def test_reports_of_strangers_leave_friends_at_their_provider_alone(filter, exam
     for name, pitch in enumerate(["Earn with crypto", "Free coin giveaway", "Join my channel"]):
         filter.train(from_provider(name, pitch), "spam", user="u1")
     assert filter.classify(friend, user="u1").score < filter.classify(friend).score + 1
+
+
+def test_a_reporter_past_the_cap_can_still_take_back_their_own_mistake():
+    filter = SpamFilter(":memory:", daily_reports=1)
+    filter.train("mine", "spam", reporter="u1")
+    filter.train("theirs", "spam", reporter="u2")
+    for text in "mine", "theirs":
+        assert filter.train(text, "ham", reporter="u1").user == "u1"
+    assert [filter.classify(text).taught for text in ("mine", "theirs")] == [False, True]

@@ -91,14 +91,11 @@ function percent(probability) {
 const note = ({ text }) =>
   el("p.note", text === "taught" ? "This message was taught, so its label stands." : `Note: ${text}.`);
 
-const phrase = (text, field) =>
-  field === "sender's domain" ? text.replace(/^(not )?in /, "the sender's domain is $&the ") : text;
-
 function reasonRow({ text, field, spam, ham, weight }) {
   const [side, sign] = weight > 0 ? ["spam", "+"] : ["ham", "−"];
   return el(
     "tr",
-    el("td", el("bdi", phrase(text, field))),
+    el("td", el("bdi", text)),
     el("td.faint", field),
     el("td.number", spam),
     el("td.number", ham),
