@@ -60,7 +60,7 @@ def pipe(settings: Settings, user: str | None, exit_code: bool) -> None:
     Example:
       spamfilter pipe --url http://127.0.0.1:8025 < mail.eml
     """
-    judgement = pipe_mail(settings, user or None)
+    judgement = pipe_mail(settings, user.lower() if user else None)
     if exit_code and judgement and judgement.is_spam:
         sys.exit(1)
 

@@ -6,7 +6,7 @@ import threading
 from typing import Literal, NamedTuple
 
 import spamfilter
-from spamfilter import Filter, Label, Receipt, Settings, SpamFilterError
+from spamfilter import Filter, Label, Receipt, Settings, SpamFilterError, UnavailableError
 
 log = logging.getLogger(__name__)
 
@@ -35,8 +35,8 @@ class Gate:
         self._filter: Filter | None = None
         self._connecting = threading.Lock()
         self._lists: dict[str, Label] = {}
-        self._lists.update((_plain(entry), "spam") for entry in settings.block_senders)
-        self._lists.update((_plain(entry), "ham") for entry in settings.allow_senders)
+        self._lists.update((_entry(entry), "spam") for entry in settings.block_senders)
+        self._lists.update((_entry(entry), "ham") for entry in settings.allow_senders)
 
     @property
     def filter(self) -> Filter:
@@ -68,10 +68,13 @@ class Gate:
 
         A domain covers its subdomains. The most exact entry decides, and allowing wins a tie.
         """
-        sender = _plain(sender)
+        sender = sender.lower().removeprefix("@")
         parts = sender.rpartition("@")[2].split(".") if "@" in sender else []
         domains = (".".join(parts[start:]) for start in range(len(parts)))
         return next(filter(None, map(self._lists.get, [sender, *domains])), None)
+
+    def log_timeout(self) -> None:
+        log_unjudged(UnavailableError(f"no answer within {self.settings.timeout:g} s"))
 
     def _listed_author(self, raw: bytes) -> Label | None:
         if not self._lists:
@@ -96,8 +99,9 @@ def header_end(raw: bytes) -> int:
     return blank.end() if blank else len(raw)
 
 
-def _plain(sender: str) -> str:
-    return sender.strip().lower().removeprefix("*").removeprefix("@")
+def _entry(written: str) -> str:
+    """The address in `Name <address>`, or the domain in `*@domain`, `*.domain` and the like."""
+    return written.rpartition("<")[2].partition(">")[0].strip().lower().lstrip("*@.")
 
 
 def _authors(raw: bytes) -> list[str]:

@@ -130,16 +130,17 @@ def _sort(
     name = hashlib.sha256(repr(identity).encode()).hexdigest()[:24]
     state = user_state_path("spamfilter") / f"mailbox-{name}.db"
     with gate.filter, open_ledger(state, dry_run=dry_run) as ledger:
-        sorter = Sorter(mailbox, ledger, gate, user, personal, dry_run)
+        sorter = Sorter(mailbox, ledger, gate, user.lower(), personal, dry_run)
         if learn:
             sorter.learn_folders()
         if watch:
             sorter.watch()
         sorter.sort()
     done = sorter.done
+    moved, taught = ("would move", "would teach") if dry_run else ("moved", "taught")
     click.echo(
-        f"{'Dry run, nothing changed. ' * dry_run}Judged {done['judged']}, moved {done['moved']},"
-        f" taught {done['spam']} spam and {done['ham']} ham."
+        f"{'Dry run, nothing changed. ' * dry_run}Judged {done['judged']}, {moved} {done['moved']},"
+        f" {taught} {done['spam']} spam and {done['ham']} ham."
     )
 
 

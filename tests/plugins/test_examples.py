@@ -1,5 +1,6 @@
 import re
 
+from spamfilter_plugins.mailboxes.mailbox import _IGNORED_NAMES, _JUNK_NAMES
 from tests.plugins.delivery import EXAMPLES
 from tests.support import ROOT
 
@@ -17,3 +18,9 @@ def test_the_docs_show_the_examples_as_they_are():
     assert len(shown) >= 7
     for name, text in shown:
         assert text == (EXAMPLES / name).read_text(), name
+
+
+def test_sieve_and_the_sorter_know_the_same_folders():
+    script = (EXAMPLES / "dovecot/learn-ham.sieve").read_text()
+    names = "".join(re.findall(r'set "names" "(?:\${names})?(.*)";', script))
+    assert set(names.lower().split("|")) == set(f"{_JUNK_NAMES}, {_IGNORED_NAMES}".split(", "))

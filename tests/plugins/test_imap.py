@@ -34,8 +34,13 @@ def test_mail_stays_unread(ann):
 def test_the_certificate_is_verified(ann, security):
     port = ann.dovecot.tls_port if security == "tls" else ann.dovecot.port
     ann.arguments = ["imap", "localhost", "--port", port, "--security", security]
-    assert "CERTIFICATE_VERIFY_FAILED" in ann.sort(status=1)
+    assert "trust it with --ca-file" in ann.sort(status=1)
     assert "moved 1" in ann.sort("--ca-file", ann.dovecot.certificate)
+
+
+def test_tls_on_a_plain_port(ann):
+    ann.arguments = ["imap", "localhost", "--port", ann.dovecot.port]
+    assert "try --security starttls" in ann.sort(status=1)
 
 
 def test_the_name_in_the_certificate_is_verified(ann):

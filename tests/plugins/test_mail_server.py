@@ -7,6 +7,7 @@ import subprocess
 from contextlib import contextmanager
 
 import pytest
+from imapclient import imap_utf7
 
 from spamfilter import Client
 from tests.plugins.delivery import (
@@ -27,13 +28,14 @@ from tests.support import Server, free_port, need, wait_for
 
 KEY = "a-key-for-these-tests-0123456789"
 NUMBERS = itertools.count()
+OWN_TRASH = "\nnamespace inbox {\n mailbox Weg {\n special_use = \\Trash\n }\n}\n"
 
 
 @contextmanager
 def hooked_dovecot(url, changes=None):
     """Dovecot as docs/integrations/dovecot.md sets it up."""
     need("curl", "curl")
-    dovecot = Dovecot(DOVECOT_AUTH)
+    dovecot = Dovecot(DOVECOT_AUTH + OWN_TRASH)
     folder = dovecot.folder / "spamfilter"
     folder.mkdir()
     changes = {
@@ -203,7 +205,7 @@ def test_mail_arrives_unmarked_while_the_filter_hangs(postfix, start_milter, ser
             postfix.send(FORGED + mail("spam"), user)
         finally:
             server.signal(signal.SIGCONT)
-        assert "not judged" in milter.log
+        assert "not judged: no answer within 0.5 s" in milter.log
     assert flag(arrived(dovecot, user)) is None
 
 
@@ -222,6 +224,21 @@ def test_delivery_and_throwing_away_teach_nothing(postfix, milter, dovecot, mode
     assert taught_by(model, user) == []
 
 
+@pytest.mark.parametrize(
+    "folder", ["Papierkorb", "Bin", "Sent", "Drafts", "Корзина", "Trash.Old", "Weg", "Cabinet"]
+)
+def test_only_a_move_to_an_ordinary_folder_teaches_ham(dovecot, model, user, folder):
+    raw, name = mail("spam", 6000), imap_utf7.encode(folder).decode()
+    with dovecot.login(user) as imap:
+        imap.create(name)
+    append(dovecot, user, "Junk", raw)
+    move(dovecot, user, "Junk", name)
+    move(dovecot, user, name, "INBOX")
+    labels = [lesson.label for lesson in taught_by(model, user)]
+    model.forget(raw)
+    assert labels == ["ham" if folder == "Cabinet" else "spam"]
+
+
 def test_an_upload_into_junk_teaches_spam(dovecot, model, user):
     append(dovecot, user, "Junk", mail("spam", 3000))
     assert [(lesson.label, lesson.user) for lesson in taught_by(model, user)] == [("spam", None)]
@@ -235,7 +252,7 @@ def test_a_large_move_teaches_the_shared_model_up_to_the_cap(dovecot, model, use
 
 
 def test_personal_hooks_with_bare_logins(server, model):
-    changes = {"PERSONAL=no": "PERSONAL=yes", "DOMAIN=\n": "DOMAIN='+&=é@example.org'\n"}
+    changes = {"PERSONAL=no": "PERSONAL=yes", "DOMAIN=\n": "DOMAIN='+&=é@Example.org'\n"}
     with hooked_dovecot(server.url, changes) as dovecot:
         append(dovecot, "ann", "Junk", mail("spam", 5000))
     assert [lesson.user for lesson in taught_by(model, "ann+&=é@example.org")] == [

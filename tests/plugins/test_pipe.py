@@ -37,7 +37,7 @@ def test_marks_and_exits_on_request(server, where, kind, answer, status):
 def test_a_personal_layer(server):
     with Client(server.url) as model:
         model.train(mail("ham", 7000), "spam", user="ann@example.org")
-    for user, answer in [("ann@example.org", "YES"), ("bob@example.org", "NO")]:
+    for user, answer in [("Ann@Example.org", "YES"), ("bob@example.org", "NO")]:
         done = run("pipe", "--url", server.url, "--user", user, input=mail("ham", 7000))
         assert flag(done.stdout) == answer
 
@@ -99,22 +99,25 @@ def test_a_failed_write_asks_for_another_try(server):
     ("kind", "up", "folder", "answer"),
     [("spam", True, ".Junk", "YES"), ("ham", True, "", "NO"), ("spam", False, "", None)],
 )
-def test_procmail(server, tmp_path, kind, up, folder, answer):
+@pytest.mark.parametrize("newline", [b"\n", b"\r\n"])
+@pytest.mark.parametrize("envelope", [b"", b"From a@example.net Mon Mar  2 10:00:00 2026\n"])
+def test_procmail(server, tmp_path, kind, up, folder, answer, newline, envelope):
     url = server.url if up else f"http://127.0.0.1:{free_port()}"
     rules = tmp_path / "procmailrc"
     rules.write_text(example("procmailrc", {"http://127.0.0.1:8025": url}))
-    (tmp_path / "Maildir").mkdir()
-    raw = mail(kind).replace(b"\r", b"")
+    quoted = b"X-Spam-Flag: YES" + newline
+    raw = mail(kind).replace(b"\r\n", newline)
     variables = [f"HOME={tmp_path}", f"DEFAULT={tmp_path}/Maildir/"]
     subprocess.run(
         [need("procmail", "procmail"), "-p", "-m", *variables, rules],
-        input=FORGED.replace(b"\r", b"") + raw,
+        input=envelope + FORGED.replace(b"\r\n", newline) + raw + quoted,
         check=True,
     )
     [file] = tmp_path.glob("Maildir/**/new/*")
     assert file.parent == tmp_path / "Maildir" / folder / "new"
-    assert flag(file.read_bytes()) == answer
-    assert OURS.sub(b"", file.read_bytes()).rstrip() == raw.rstrip()
+    delivered = file.read_bytes().rpartition(quoted)[0]
+    assert flag(delivered) == answer
+    assert OURS.sub(b"", delivered) == raw
 
 
 def test_the_program_for_sieves_filter(server, tmp_path):

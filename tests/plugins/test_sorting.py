@@ -146,7 +146,7 @@ def test_learning_from_folders_skips_unread_mail_and_our_own_moves(ann):
 def test_a_dry_run_changes_nothing(ann):
     ann.put(SPAM)
     ann.put(HAM, read=True)
-    assert "moved 1, taught 0 spam and 1 ham" in ann.sort("--dry-run", "--learn")
+    assert "would move 1, would teach 0 spam and 1 ham" in ann.sort("--dry-run", "--learn")
     assert (len(ann.mails()), ann.taught(), ann.state.exists()) == (2, [], False)
     ann.sort()
     ann.move(SPAM, "Junk", "INBOX")
@@ -155,6 +155,24 @@ def test_a_dry_run_changes_nothing(ann):
     assert "0 spam and 1 ham" in ann.sort("--dry-run")
     assert (state.read_bytes(), ann.taught()) == (before, [])
     assert "0 spam and 1 ham" in ann.sort()
+
+
+def test_only_a_dry_run_shows_sender_and_subject(ann, caplog):
+    caplog.set_level("INFO", "spamfilter_plugins")
+    ann.put(
+        b"Subject: =?utf-8?q?Gr=C3=BCn=1B[2J=0Acash?=\r\n" + mail("spam", sender="bo@a.example")
+    )
+    ann.put(b"Subject: =?utf-7?q?+2AA-?=\r\n" + SPAM)
+    assert "points | bo@a.example | Grün [2J cash\n" in ann.sort("--dry-run")
+    assert "bo@a.example" not in ann.sort() + caplog.text
+
+
+def test_the_user_is_named_in_lower_case(ann, monkeypatch):
+    ann.put(SPAM, "Junk")
+    with monkeypatch.context() as patch:
+        patch.setattr(ann, "name", ann.name.upper())
+        ann.sort("--learn")
+    assert ann.taught() == ["spam"]
 
 
 def test_sender_lists_apply(ann):

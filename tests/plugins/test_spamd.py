@@ -82,7 +82,7 @@ def test_tell_is_off_by_default(spamd, store):
 @pytest.mark.parametrize(("flags", "layer"), [([], None), (["--personal"], "ann@example.org")])
 def test_tell(store, flags, layer):
     def as_ann(*options):
-        return spamc(spamd, "-u", "ann@example.org", *options, raw=mail("ham", 2000))
+        return spamc(spamd, "-u", "Ann@Example.org", *options, raw=mail("ham", 2000))
 
     with Listener("spamd", "--allow-tell", *flags, store=store) as spamd:
         assert b"successfully" in as_ann("-L", "spam")[1]

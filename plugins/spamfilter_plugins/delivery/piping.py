@@ -8,7 +8,7 @@ from queue import Empty, SimpleQueue
 
 from spamfilter import MAX_MESSAGE_BYTES, Settings
 from spamfilter_plugins.delivery.marking import mark
-from spamfilter_plugins.gate import Gate, Judgement, log_unjudged
+from spamfilter_plugins.gate import Gate, Judgement
 
 log = logging.getLogger(__name__)
 
@@ -36,5 +36,5 @@ def _judge_in_time(gate: Gate, raw: bytes, user: str | None) -> Judgement | None
     try:
         return answers.get(timeout=gate.settings.timeout)
     except Empty:
-        log_unjudged(TimeoutError())
+        gate.log_timeout()
         return None

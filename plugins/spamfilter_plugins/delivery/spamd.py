@@ -46,7 +46,7 @@ class _Request:
 
     @property
     def user(self) -> str | None:
-        return self.headers.get("user") or None
+        return self.headers.get("user", "").lower() or None
 
 
 class Spamd:

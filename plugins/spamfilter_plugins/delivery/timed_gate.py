@@ -8,7 +8,7 @@ from queue import SimpleQueue
 from typing import Any, TypeVar
 
 from spamfilter import Settings
-from spamfilter_plugins.gate import Gate, Judgement, log_unjudged
+from spamfilter_plugins.gate import Gate, Judgement
 
 _THREADS = 8
 
@@ -44,8 +44,8 @@ class TimedGate(Gate):
     async def judge_in_time(self, raw: bytes, user: str | None) -> Judgement | None:
         try:
             return await self.call(lambda: self.judge(raw, user))
-        except TimeoutError as error:
-            log_unjudged(error)
+        except TimeoutError:
+            self.log_timeout()
             return None
 
     def _work(self) -> None:

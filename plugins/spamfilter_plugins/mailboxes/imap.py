@@ -21,6 +21,10 @@ _IDLE_SECONDS = 30
 _SEARCH_SPAN = 50_000  # imaplib refuses an answer of more than a megabyte.
 _NOT_FOLDERS = {rb"\noselect", rb"\nonexistent"}
 _IGNORED_USES = {rb"\trash", rb"\sent", rb"\drafts", rb"\all", rb"\flagged", rb"\important"}
+_HINTS = {
+    "WRONG_VERSION_NUMBER": "; this port does not start with TLS, so try --security starttls",
+    "CERTIFICATE_VERIFY_FAILED": "; if the certificate is your own, trust it with --ca-file",
+}
 
 
 @dataclass
@@ -152,7 +156,8 @@ class Imap:
             yield self._client
         except (IMAPClientError, OSError) as error:
             self.close()
-            raise UnavailableError(f"IMAP server {self._account.host}: {error}") from None
+            hint = "".join(hint for sign, hint in _HINTS.items() if sign in str(error))
+            raise UnavailableError(f"IMAP server {self._account.host}: {error}{hint}") from None
 
     def _select(
         self, client: IMAPClient, folder: str, readonly: bool = True

@@ -5,7 +5,12 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from email.headerregistry import HeaderRegistry
+from email.parser import BytesHeaderParser
+from email.policy import default
 from typing import NoReturn, TypeVar
+
+import click
 
 from spamfilter import InputError, Receipt, SpamFilterError
 from spamfilter_plugins.gate import Gate, Judgement
@@ -16,6 +21,10 @@ log = logging.getLogger(__name__)
 
 _BATCH = 200
 _LONGEST_PAUSE = 60
+# Reads every header as plain text, since a spam's From is often no valid address.
+_HEADERS = BytesHeaderParser(
+    policy=default.clone(header_factory=HeaderRegistry(use_default_map=False))
+)
 
 T = TypeVar("T")
 
@@ -101,7 +110,7 @@ class Sorter:
             log.warning("cannot learn from %s in %s: %s", copy.key, copy.folder, error)
         else:
             self.done[copy.label] += 1
-            log.info("%s in %s: feedback, %s", copy.key, copy.folder, copy.label)
+            self._say(copy, raw, f"feedback, {copy.label}")
         self.ledger.taught(copy)
 
     def _sort(self, copies: list[Copy]) -> None:
@@ -112,7 +121,7 @@ class Sorter:
             judged.append(copy)
             if (judgement := self._judge(raw)) and judgement.is_spam:
                 spam.append(copy)
-                log.info("%s in %s: spam, %.1f points", copy.key, copy.folder, judgement.points)
+                self._say(copy, raw, f"spam, {judgement.points:.1f} points")
         self.done["judged"] += len(judged)
         self.ledger.judged(judged, [] if self.dry_run else spam)
         if self.dry_run:
@@ -121,6 +130,14 @@ class Sorter:
             keys = self.mailbox.move_to_junk([copy.key for copy in spam])
             self.ledger.moved(spam, keys, self.mailbox.junk)
             self.done["moved"] += len(keys)
+
+    def _say(self, copy: Copy, raw: bytes, what: str) -> None:
+        """Only a dry run shows words of a mail, and never in the log."""
+        if self.dry_run:
+            line = f"{copy.folder}: {what} | {_header(raw, 'From')} | {_header(raw, 'Subject')}"
+            click.echo("".join(char if char.isprintable() else " " for char in line))
+        else:
+            log.info("%s in %s: %s", copy.key, copy.folder, what)
 
     def _judge(self, raw: bytes) -> Judgement | None:
         """None means that this one mail cannot be judged."""
@@ -135,6 +152,13 @@ class Sorter:
 
     def _read(self, copy: Copy) -> bytes | None:
         return self.mailbox.read(copy.folder, copy.key)
+
+
+def _header(raw: bytes, name: str) -> str:
+    try:
+        return str(_HEADERS.parsebytes(raw[: 2**16]).get(name, ""))[:100]
+    except ValueError:
+        return "(unreadable)"
 
 
 def _batches(items: list[T], size: int = _BATCH) -> Iterator[list[T]]:
