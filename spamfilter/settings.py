@@ -20,6 +20,7 @@ DEFAULT_PORT = 8025
 _VARIABLE = "SPAMFILTER_"
 # Left to plugins, or set by Kubernetes for a service that is named spamfilter.
 _NOT_OURS = re.compile(r"SPAMFILTER_(PLUGIN_|(\w+_)?(SERVICE_(HOST|PORT)|PORT_\d|PORT=tcp:))")
+_LIST_ITEM = re.compile(r"[^\s,<][^,<]*<[^>]*>|[^\s,]+")  # "Name <address>" is one.
 _SYSTEM_FILE = Path("/etc/spamfilter/config.toml")
 
 
@@ -96,7 +97,7 @@ def _from_environment() -> dict[str, Any]:
     values: dict[str, Any] = {name: os.environ[variable] for name, variable in variables.items()}
     for name, value in values.items():
         if isinstance(getattr(defaults, name), tuple):
-            values[name] = value.replace(",", " ").split()
+            values[name] = _LIST_ITEM.findall(value)
     return values
 
 
