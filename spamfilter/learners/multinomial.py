@@ -59,10 +59,13 @@ class TokenCounts:
         times = sign if frequencies is None else sign * frequencies
         total = sign * (len(ids) if frequencies is None else int(frequencies.sum()))
         rows = self.table.take(ids, axis=0)
-        self.vocabulary -= _seen(rows)
-        rows[:, plain] += times
-        rows[:, weighted] += times * weight
-        self.vocabulary += _seen(rows)
+        if sign > 0:
+            self.vocabulary += _unseen(rows)
+        column, weighted_column = rows[:, plain], rows[:, weighted]
+        column += times
+        weighted_column += times * weight
+        if sign < 0:
+            self.vocabulary -= _unseen(rows)
         # Seen as one 16-byte item, a row is put back several times faster.
         self.table.view(np.complex128).put(ids, rows.view(np.complex128))
         self.totals[plain] += total
@@ -74,8 +77,8 @@ class TokenCounts:
         return Evidence(rows, tuple(self.totals), tuple(self.lessons), self.vocabulary)
 
 
-def _seen(rows: NDArray[np.int32]) -> int:
-    return int(np.count_nonzero(rows[:, HAM] | rows[:, SPAM]))
+def _unseen(rows: NDArray[np.int32]) -> int:
+    return len(rows) - int(np.count_nonzero(rows[:, HAM] | rows[:, SPAM]))
 
 
 def log_likelihoods(evidence: Evidence, alpha: float) -> Floats:

@@ -10,7 +10,8 @@ from typing import Any, TypeVar
 from spamfilter import Settings
 from spamfilter_plugins.gate import Gate, Judgement
 
-_THREADS = 8
+# Threads that wait for a server cost little, but those that judge only fight over the interpreter.
+_THREADS_WITH_URL, _THREADS_WITH_STORE = 8, 2
 
 T = TypeVar("T")
 
@@ -26,7 +27,7 @@ class TimedGate(Gate):
 
     def start(self) -> None:
         # Unlike an executor's threads, these cannot keep the process from ending when they hang.
-        for _ in range(_THREADS):
+        for _ in range(_THREADS_WITH_URL if self.settings.url else _THREADS_WITH_STORE):
             threading.Thread(target=self._work, daemon=True).start()
 
     async def call(self, job: Callable[[], T]) -> T:
