@@ -23,8 +23,6 @@ from spamfilter.stores.sqlite import MEMORY
 from spamfilter.web import logs
 from spamfilter.web.access import Guard, is_loopback
 
-_log = logging.getLogger("spamfilter")
-
 
 def address(settings: Settings) -> str:
     """Where to listen. A platform that sets PORT expects all interfaces, which takes a key."""
@@ -57,15 +55,17 @@ def address(settings: Settings) -> str:
     return f"[{host}]:{number}" if ":" in host else f"{host}:{number}"
 
 
-def _announce(arbiter: Any) -> None:
+def _announce(filter: SpamFilter, arbiter: Any) -> None:
     place = str(next(iter(arbiter.LISTENERS), f"http://{arbiter.cfg.bind[0]}")).replace(
         "//0.0.0.0:", "//127.0.0.1:"
     )
     news = f"The console is at {place} and the API is under /v1."
+    if not filter.stats().ready:
+        news += " Verdicts are mostly unsure until `spamfilter train` has taught spam and ham."
     if sys.stderr.isatty():
         print(news, "Ctrl-C stops the server.", file=sys.stderr)
     else:
-        _log.info(news)
+        logging.getLogger("spamfilter").info(news)
 
 
 class Server(BaseApplication):  # type: ignore[misc]
@@ -101,7 +101,7 @@ class Server(BaseApplication):  # type: ignore[misc]
             "forwarded_allow_ips": "",
             "control_socket_disable": True,
             "logger_class": logs.GunicornLogger,
-            "when_ready": _announce,
+            "when_ready": lambda arbiter: _announce(self._filter, arbiter),
             "on_exit": lambda _: shutil.rmtree(self._metrics, ignore_errors=True),
         }
         for name, value in options.items():
@@ -115,7 +115,5 @@ class Server(BaseApplication):  # type: ignore[misc]
             resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
         front = Front(self._filter)
         self._filter.follow()  # A worker that is forked later starts from the latest counts.
-        if not self._filter.stats().ready:
-            _log.warning("Most verdicts are unsure until `spamfilter train` teaches spam and ham.")
         gc.freeze()
         return front
