@@ -12,7 +12,7 @@ Terms = NDArray[np.float32]
 _WEIGHTED_SHARE, _PLAIN_SHARE = 0.9, 4.5
 _WEIGHTED_ALPHA = 1.0
 _AGREEMENT = 0.4
-_MARGIN = 1.5
+_MARGIN, _ONE_SIDED = 1.5, 0.25
 _DOUBT_FROM, _LEAST_BELIEF = 2.5, 0.1
 _FEW, _RARE, _DECISIVE = 5, 0.03, 7.0
 _USUAL_TOKENS, _LENGTH_POWER, _HEAVIEST = 100, 0.4, 2.0
@@ -62,7 +62,7 @@ def personal_terms(own: Evidence, shared: Evidence, kinships: Terms) -> Terms:
 def weight(raw: float, spam: bool, evidence: Evidence, *, trusted: bool) -> int:
     """How much a lesson adds to the weighted counts: more, the more wrong the filter was."""
     right = raw if spam else -raw
-    wrong = logistic(_MARGIN - right) if all(evidence.lessons) else 0.5
+    wrong = logistic(_MARGIN - right) if all(evidence.lessons) else _ONE_SIDED
     if not trusted:  # A label that contradicts all that is known is more often a slip than news.
         wrong *= _LEAST_BELIEF + (1 - _LEAST_BELIEF) * logistic(right + _DOUBT_FROM)
     brevity = (_USUAL_TOKENS / len(evidence.rows)) ** _LENGTH_POWER

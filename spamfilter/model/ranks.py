@@ -28,18 +28,23 @@ def taught_label(ranks: Ranks, id: bytes) -> Label | None:
 def retirees(ranks: Ranks, limit: int) -> list[bytes]:
     """The lessons to drop from a layer that is past its limit, with a hundredth to spare.
 
-    The newest tenth stays, so that the model keeps up with change. Of the rest, corrections go
-    last, the rarer class goes after the commoner, and light lessons go before heavy ones.
+    The newest fiftieth stays, so that the model keeps up with change. Of the rest, corrections go
+    last, the rarer class goes after the commoner, and light lessons tend to go before heavy ones.
     """
     if len(ranks) <= limit:
         return []
-    older = islice(ranks, len(ranks) - limit // 10)
+
+    def priority(id: bytes) -> tuple[bool, float]:
+        # An id's first byte is a fixed lot. By weight alone only the oddest messages would stay.
+        return ranks[id] >= _CORRECTION, ranks[id] % _CORRECTION / (id[0] + 1)
+
+    older = islice(ranks, len(ranks) - max(1, limit // 50))
     spam = sum(map(is_spam, ranks.values()))
     surplus = {True: 2 * spam - len(ranks), False: len(ranks) - 2 * spam}
     # Each class queues lightest first. A place in the commoner one's queue counts from below
     # zero, so that it gives up its surplus alone and then the two take turns.
     places = {}
-    for id in sorted(older, key=ranks.__getitem__):
+    for id in sorted(older, key=priority):
         label = is_spam(ranks[id])
         places[id] = (ranks[id] >= _CORRECTION, -surplus[label])
         surplus[label] -= 2

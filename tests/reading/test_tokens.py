@@ -1,4 +1,5 @@
 import re
+import zlib
 from itertools import pairwise
 
 import numpy as np
@@ -42,6 +43,16 @@ def test_ids_are_part_of_the_store_format():
     }
     assert (ids["cash"], ids["cash now"]) == (2859281, 3111557)
     assert sum(field.blocks for field in [*MAIL_FIELDS.values(), *TEXT_FIELDS.values()]) == 256
+
+
+def test_the_tokens_of_every_field_are_part_of_the_store_format():
+    mail = (
+        b"From: Shop <a@shop.example>\nTo: me@home.example\nSubject: Sale\nList-Id: <l.example>\n"
+        b"Message-ID: <A1@shop.example>\nX-Mailer: M\nContent-Type: text/html\n"
+        b"Date: 4 Jan 2027 10:00 +0000\n\n<a href='http://shop.example/'>Buy</a> now"
+    )
+    sums = [zlib.crc32(pack(TOKENIZER.tokens(read(each)))) for each in (mail, "WIN £50 免费领取")]
+    assert sums == [3761652330, 3700758579]
 
 
 def test_scripts_without_spaces_give_runs_of_characters():

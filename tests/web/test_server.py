@@ -120,10 +120,7 @@ def test_a_shutdown_finishes_requests_in_flight(tmp_path):
             busy.sendall(MAIL)
             assert answer_on(busy).json["result"] == "learned"
         assert server.process.wait(30) == 0
-        assert {line["level"] for line in log_of(server)} <= {
-            "info",
-            "warning",
-        }  # It warns of being untaught.
+        assert {line["level"] for line in log_of(server)} == {"info"}
     with SpamFilter(server.store) as filter:
         assert filter.stats().spam == 1
 
