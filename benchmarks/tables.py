@@ -16,8 +16,8 @@ from spamfilter.datasets.tables import read_table
 from spamfilter.evaluation.tables import cross_validate
 from spamfilter.learners.learner import Examples
 from spamfilter.learners.table_bayes import NaiveBayes
-from spamfilter.learners.text import aligned
 from spamfilter.learners.trees import C45, CART, ID3
+from spamfilter.text import aligned
 
 TABLES = ["iris", "vote", "soybean", "credit-g", "diabetes", "labor", "spambase"]
 # Weka 3.6.14 with its defaults: % correct, the mean of three 10-fold cross-validations.

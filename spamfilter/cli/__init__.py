@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from spamfilter.errors import SpamFilterError
-from spamfilter.learners.text import printable
+from spamfilter.text import printable
 
 _BUILT_IN = {
     "serve": "serve",

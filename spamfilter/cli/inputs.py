@@ -12,8 +12,8 @@ import click
 from spamfilter import Filter, Settings, UnavailableError, connect
 from spamfilter.batches import sized_chunks
 from spamfilter.datasets.items import BadItem, Item, Layout
-from spamfilter.learners.text import printable
 from spamfilter.results import Example, Failure
+from spamfilter.text import printable
 
 T = TypeVar("T")
 

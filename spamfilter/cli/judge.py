@@ -18,8 +18,8 @@ from spamfilter.cli.inputs import (
 )
 from spamfilter.commands import with_settings
 from spamfilter.datasets.items import Item, Layout
-from spamfilter.learners.text import aligned, printable
 from spamfilter.results import ModelName
+from spamfilter.text import aligned, printable
 
 
 @click.command("classify")

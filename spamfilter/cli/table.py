@@ -20,7 +20,7 @@ _OUTPUT = click.Path(dir_okay=False, writable=True, path_type=Path)
 
 
 def _error_text(errors: float, total: float) -> str:
-    from spamfilter.learners.text import amount
+    from spamfilter.text import amount
 
     return f"{amount(errors)} of {amount(total)} ({errors / total:.1%})"
 

@@ -17,7 +17,7 @@ from spamfilter.datasets.tables import RawTable, read_table
 from spamfilter.errors import InputError
 from spamfilter.learners.columns import find_column
 from spamfilter.learners.learner import Examples
-from spamfilter.learners.text import as_text, counted, printable
+from spamfilter.text import as_text, counted, printable
 from spamfilter_corpora.tables import TABLES, WEIGHTS
 
 _IDENTIFYING = re.compile(r"(?i:(^|[\W_])(id|no|nr|row|index|name)\.?$)|^#$|[a-z](Id|ID|Name)$")

@@ -12,8 +12,8 @@ from spamfilter.errors import InputError
 from spamfilter.learners.columns import UNSEEN, by_column, encode, find_column
 from spamfilter.learners.showing import answer_text, bayes_working
 from spamfilter.learners.table_bayes import BayesModel
-from spamfilter.learners.text import as_text, counted, printable
 from spamfilter.learners.tree import Tree
+from spamfilter.text import as_text, counted, printable
 
 _FORMULA = re.compile(r"""(?:^|(?<=;))(?=[\s"]*[=+\-@])""")
 _NUMBER = re.compile(r"[+-]?[\d.]+(e[+-]?\d+)?")

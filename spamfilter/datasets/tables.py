@@ -12,7 +12,7 @@ from spamfilter.datasets.cells import Column, is_missing, is_number, typed_colum
 from spamfilter.datasets.rows import SAMPLE, UNCLOSED, Row, Rows, is_workbook
 from spamfilter.datasets.sources import Source, open_source
 from spamfilter.errors import InputError
-from spamfilter.learners.text import counted
+from spamfilter.text import counted
 
 _TOTAL = re.compile(r"(?:grand )?totals?:?", re.IGNORECASE)
 

@@ -15,9 +15,9 @@ from spamfilter.evaluation.contenders import Contender
 from spamfilter.evaluation.folds import Indices, stratified_folds
 from spamfilter.evaluation.metrics import Confusion, roc_area
 from spamfilter.learners.bayes import Floats
-from spamfilter.learners.text import aligned
 from spamfilter.reading import read
 from spamfilter.results import Example
+from spamfilter.text import aligned
 
 _COLUMNS = {
     "accuracy": ("accuracy", "{:.2%}"),

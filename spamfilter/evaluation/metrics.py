@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from spamfilter.learners.bayes import Floats
-from spamfilter.learners.text import aligned
+from spamfilter.text import aligned
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from spamfilter.evaluation.charts import learning_chart, roc_chart
 from spamfilter.evaluation.comparison import Comparison
 from spamfilter.evaluation.contenders import cart
 from spamfilter.learners.drawing import COLOURS, tree_svg
-from spamfilter.learners.text import printable
 from spamfilter.reading.features import FEATURES
+from spamfilter.text import printable
 
 
 def report_html(comparison: Comparison, corpus: str) -> str:

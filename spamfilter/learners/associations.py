@@ -12,8 +12,8 @@ from spamfilter.errors import LimitError
 from spamfilter.learners.bayes import Floats
 from spamfilter.learners.columns import Column, Table, by_column, encode, row_weights
 from spamfilter.learners.learner import require
-from spamfilter.learners.text import aligned
 from spamfilter.learners.tree import Condition
+from spamfilter.text import aligned
 
 MAX_CANDIDATES = 300_000
 MAX_CHECKS = 5_000_000_000  # Candidates × rows.

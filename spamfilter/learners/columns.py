@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from spamfilter.errors import InputError, LimitError
 from spamfilter.learners.bayes import Floats
-from spamfilter.learners.text import as_text
+from spamfilter.text import as_text
 
 Table = Mapping[str, Any] | Sequence[Any] | NDArray[Any]
 """A mapping of column name to cells, a 2-D array, or a list of rows (sequences or mappings)."""

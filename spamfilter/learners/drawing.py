@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from html import escape
 
 from spamfilter.learners.showing import answer_text
-from spamfilter.learners.text import printable, width
 from spamfilter.learners.tree import Node, Tree
+from spamfilter.text import printable, width
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#f0e442", "#000")

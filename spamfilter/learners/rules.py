@@ -12,8 +12,8 @@ from spamfilter.learners.bayes import Floats
 from spamfilter.learners.columns import Column, Table, encode
 from spamfilter.learners.independence import independence
 from spamfilter.learners.learner import Examples, Label, require
-from spamfilter.learners.text import amount, printable
 from spamfilter.learners.tree import Condition, Node, Tree
+from spamfilter.text import amount, printable
 
 MAX_RULE_ROWS = 200_000_000
 

@@ -8,9 +8,9 @@ from spamfilter.learners.bayes import Floats, posterior
 from spamfilter.learners.grower import Candidate, TreeLearner
 from spamfilter.learners.rules import Test
 from spamfilter.learners.table_bayes import BayesModel, Frequencies
-from spamfilter.learners.text import aligned, amount, as_text, printable
 from spamfilter.learners.tree import Node, Tree
 from spamfilter.learners.trees import bits
+from spamfilter.text import aligned, amount, as_text, printable
 
 MAX_INDENT = 30
 

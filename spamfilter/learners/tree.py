@@ -12,7 +12,7 @@ from spamfilter.errors import InputError
 from spamfilter.learners.bayes import Floats
 from spamfilter.learners.columns import Column, Indices
 from spamfilter.learners.learner import Count, Label, Model
-from spamfilter.learners.text import as_text, printable
+from spamfilter.text import as_text, printable
 
 NO_BRANCH = -1
 
