@@ -8,19 +8,20 @@ import click
 from spamfilter.errors import SpamFilterError
 from spamfilter.text import printable
 
+# Each command, and the module of this package that has it as `NAME_command`.
 _BUILT_IN = {
     "serve": "serve",
-    "train": "teach",
-    "forget": "teach",
-    "erase": "teach",
-    "classify": "judge",
+    "train": "train",
+    "forget": "forget",
+    "erase": "forget",
+    "classify": "classify",
     "stats": "store",
     "check": "store",
     "rebuild": "store",
     "export": "store",
     "import": "store",
-    "tree": "traits",
-    "evaluate": "measure",
+    "tree": "tree",
+    "evaluate": "evaluate",
     "compare": "compare",
     "table": "table",
     "corpora": "corpora",

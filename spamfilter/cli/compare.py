@@ -7,8 +7,8 @@ import click
 import msgspec
 
 from spamfilter import InputError, Settings
+from spamfilter.cli.evaluate import examples_in
 from spamfilter.cli.inputs import Run, json_option, with_layout
-from spamfilter.cli.measure import examples_in
 from spamfilter.commands import with_settings
 from spamfilter.datasets.items import Layout
 

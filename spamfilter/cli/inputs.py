@@ -28,6 +28,9 @@ _LAYOUT_FLAGS = [
 
 user_option = click.option("--user", metavar="NAME", help="Use this user's personal layer.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+attached_option = click.option(
+    "--attached", is_flag=True, help="Use the mails attached to each mail, and not the wrapper."
+)
 
 
 def with_layout(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -71,6 +74,19 @@ def _messages_at(path: str, layout: Layout, without: Set[Path]) -> Iterator[Item
         yield from chain([first], items)
     else:
         tell(path, "there are no messages in it")
+
+
+def unwrapped(items: Iterable[Item | BadItem]) -> Iterator[Item | BadItem]:
+    """The mails that are attached to each mail, in its place."""
+    from spamfilter.reading import attached_mails
+
+    for item in items:
+        if isinstance(item, BadItem):
+            yield item
+        elif isinstance(item.message, bytes) and (mails := attached_mails(item.message)):
+            yield from (item._replace(message=mail) for mail in mails)
+        else:
+            yield BadItem(item.where, "no mail is attached to it")
 
 
 def tell(where: str, problem: str) -> None:

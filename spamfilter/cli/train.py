@@ -1,11 +1,8 @@
-"""`spamfilter train`, `forget` and `erase`."""
+"""`spamfilter train`."""
 
-import re
-import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from datetime import datetime
 from itertools import chain, islice
 from pathlib import Path
 
@@ -23,15 +20,18 @@ from spamfilter import (
     connect,
 )
 from spamfilter.batches import attempt
-from spamfilter.cli.inputs import Run, labelled_in, messages_in, tell, user_option, with_layout
+from spamfilter.cli.inputs import (
+    Run,
+    attached_option,
+    labelled_in,
+    messages_in,
+    tell,
+    unwrapped,
+    user_option,
+    with_layout,
+)
 from spamfilter.commands import with_settings
 from spamfilter.datasets.items import BadItem, Item, Layout
-
-_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
-
-attached_option = click.option(
-    "--attached", is_flag=True, help="Use the mails attached to each mail, and not the wrapper."
-)
 
 
 class _TrainCommand(click.Command):
@@ -116,12 +116,13 @@ def train_command(
         if settings.url and settings.language and settings.language != filter.stats().language:
             raise SettingsError(f"the server's model does not use language {settings.language}")
         try:
-            chunks = run.chunks(_unwrapped(items) if attached else items)
+            chunks = run.chunks(unwrapped(items) if attached else items)
             for receipt in _teach(filter, run, chunks, user, source):
                 results[receipt.result] += 1
         finally:
             if results:
-                click.echo(_summary(results, "learned", "relabelled", "unchanged"))
+                kinds = "learned", "relabelled", "unchanged"
+                click.echo(", ".join(f"{results[kind]} {kind}" for kind in kinds))
     run.finish()
     if not results:
         raise InputError("nothing was taught")
@@ -171,97 +172,3 @@ def _hinted(paths: tuple[str, ...], items: Iterable[Item | BadItem]) -> Iterator
             if len(lines) > 2 and all(0 < len(line) < 300 for line in lines):
                 tell(item.where, "read as one message; for one a line, add --text-column 1")
         yield item
-
-
-def _unwrapped(items: Iterable[Item | BadItem]) -> Iterator[Item | BadItem]:
-    from spamfilter.reading import attached_mails
-
-    for item in items:
-        if isinstance(item, BadItem):
-            yield item
-        elif isinstance(item.message, bytes) and (mails := attached_mails(item.message)):
-            yield from (item._replace(message=mail) for mail in mails)
-        else:
-            yield BadItem(item.where, "no mail is attached to it")
-
-
-def _summary(results: Counter[str], *kinds: str) -> str:
-    return ", ".join(f"{results[kind]} {kind}" for kind in kinds)
-
-
-def _moment(_: click.Context, __: click.Parameter, value: str | None) -> float | None:
-    if value is None:
-        return None
-    if ago := re.fullmatch(r"(\d{1,9})([smhdw])", value):
-        return time.time() - int(ago[1]) * _SECONDS[ago[2]]
-    # Fewer digits are a year or a date, and as a Unix time would forget everything.
-    if re.fullmatch(r"0|\d{9,10}(\.\d+)?", value):
-        return float(value)
-    try:
-        return datetime.fromisoformat(value).timestamp()
-    except ValueError:
-        raise click.BadParameter(
-            "expected a time like 2027-01-31T09:00, a Unix time in seconds, or 90m, 6h or 2d"
-        ) from None
-
-
-@click.command("forget")
-@click.argument("paths", nargs=-1, metavar="[PATH]...")
-@click.option("--text", "texts", multiple=True, help="A bare text to forget.")
-@click.option("--id", "ids", multiple=True, metavar="ID", help="A message's id.")
-@click.option("--source", metavar="NAME", help="All that this source or reporter taught.")
-@click.option(
-    "--since",
-    metavar="TIME",
-    callback=_moment,
-    help="All since a date, a Unix time, or 6h or 2d ago.",
-)
-@attached_option
-@user_option
-@with_settings
-@with_layout
-def forget_command(
-    settings: Settings,
-    paths: tuple[str, ...],
-    texts: tuple[str, ...],
-    ids: tuple[str, ...],
-    source: str | None,
-    since: float | None,
-    attached: bool,
-    user: str | None,
-    layout: Layout,
-) -> None:
-    """Remove exactly what teaching added.
-
-    \b
-    Example:
-      spamfilter forget mistake.eml
-      spamfilter forget --source starter
-    """
-    in_bulk = source is not None or since is not None
-    if in_bulk == bool(paths or texts or ids):
-        raise click.UsageError("give either messages (PATH, --text, --id) or --source and --since")
-    run, results = Run(), Counter[str]()
-    items = messages_in(paths, layout)
-    with connect(settings) as filter:
-        if in_bulk:
-            results["forgotten"] = filter.forget_all(source=source, since=since, user=user)
-        results.update(filter.forget(id=id, user=user).result for id in ids)
-        found = (item.message for item in run.good(_unwrapped(items) if attached else items))
-        results.update(filter.forget(message, user=user).result for message in chain(texts, found))
-    click.echo(_summary(results, "forgotten", *["unknown"] * (not in_bulk)))
-    run.finish()
-
-
-@click.command("erase")
-@click.argument("user")
-@with_settings
-def erase_command(settings: Settings, user: str) -> None:
-    """Remove a user's personal layer and all that they reported.
-
-    \b
-    Example:
-      spamfilter erase someone@example.org
-    """
-    with connect(settings) as filter:
-        click.echo(f"{filter.erase(user)} erased")

@@ -1,0 +1,105 @@
+"""`spamfilter forget` and `erase`."""
+
+import re
+import time
+from collections import Counter
+from datetime import datetime
+from itertools import chain
+
+import click
+
+from spamfilter import (
+    Settings,
+    connect,
+)
+from spamfilter.cli.inputs import (
+    Run,
+    attached_option,
+    messages_in,
+    unwrapped,
+    user_option,
+    with_layout,
+)
+from spamfilter.commands import with_settings
+from spamfilter.datasets.items import Layout
+
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
+
+
+def _moment(_: click.Context, __: click.Parameter, value: str | None) -> float | None:
+    if value is None:
+        return None
+    if ago := re.fullmatch(r"(\d{1,9})([smhdw])", value):
+        return time.time() - int(ago[1]) * _SECONDS[ago[2]]
+    # Fewer digits are a year or a date, and as a Unix time would forget everything.
+    if re.fullmatch(r"0|\d{9,10}(\.\d+)?", value):
+        return float(value)
+    try:
+        return datetime.fromisoformat(value).timestamp()
+    except ValueError:
+        raise click.BadParameter(
+            "expected a time like 2027-01-31T09:00, a Unix time in seconds, or 90m, 6h or 2d"
+        ) from None
+
+
+@click.command("forget")
+@click.argument("paths", nargs=-1, metavar="[PATH]...")
+@click.option("--text", "texts", multiple=True, help="A bare text to forget.")
+@click.option("--id", "ids", multiple=True, metavar="ID", help="A message's id.")
+@click.option("--source", metavar="NAME", help="All that this source or reporter taught.")
+@click.option(
+    "--since",
+    metavar="TIME",
+    callback=_moment,
+    help="All since a date, a Unix time, or 6h or 2d ago.",
+)
+@attached_option
+@user_option
+@with_settings
+@with_layout
+def forget_command(
+    settings: Settings,
+    paths: tuple[str, ...],
+    texts: tuple[str, ...],
+    ids: tuple[str, ...],
+    source: str | None,
+    since: float | None,
+    attached: bool,
+    user: str | None,
+    layout: Layout,
+) -> None:
+    """Remove exactly what teaching added.
+
+    \b
+    Example:
+      spamfilter forget mistake.eml
+      spamfilter forget --source starter
+    """
+    in_bulk = source is not None or since is not None
+    if in_bulk == bool(paths or texts or ids):
+        raise click.UsageError("give either messages (PATH, --text, --id) or --source and --since")
+    run, results = Run(), Counter[str]()
+    items = messages_in(paths, layout)
+    with connect(settings) as filter:
+        if in_bulk:
+            results["forgotten"] = filter.forget_all(source=source, since=since, user=user)
+        results.update(filter.forget(id=id, user=user).result for id in ids)
+        found = (item.message for item in run.good(unwrapped(items) if attached else items))
+        results.update(filter.forget(message, user=user).result for message in chain(texts, found))
+    forgotten = f"{results['forgotten']} forgotten"
+    click.echo(forgotten if in_bulk else f"{forgotten}, {results['unknown']} unknown")
+    run.finish()
+
+
+@click.command("erase")
+@click.argument("user")
+@with_settings
+def erase_command(settings: Settings, user: str) -> None:
+    """Remove a user's personal layer and all that they reported.
+
+    \b
+    Example:
+      spamfilter erase someone@example.org
+    """
+    with connect(settings) as filter:
+        click.echo(f"{filter.erase(user)} erased")
