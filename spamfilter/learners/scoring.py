@@ -9,13 +9,29 @@ from spamfilter.learners.multinomial import HAM, ONE, SPAM, WEIGHTED_HAM, WEIGHT
 
 Terms = NDArray[np.float32]
 
+# The raw score
 _WEIGHTED_SHARE, _PLAIN_SHARE = 0.9, 4.5
-_WEIGHTED_ALPHA = 1.0
-_AGREEMENT = 0.4
-_MARGIN, _ONE_SIDED = 1.5, 0.25
-_DOUBT_FROM, _LEAST_BELIEF = 2.5, 0.1
-_FEW, _RARE, _DECISIVE = 5, 0.03, 7.0
-_USUAL_TOKENS, _LENGTH_POWER, _HEAVIEST = 100, 0.4, 2.0
+_WEIGHTED_ALPHA = 1.0  # What `alpha` is to the plain counts.
+_AGREEMENT = 0.4  # How much a strong plain ratio amplifies the weighted one.
+
+# Its calibration, which makes it log-odds
+_OFFSET, _LESSONS_LEAN, _WEIGHTS_LEAN = 0.7, 1.2, 0.95
+
+# A personal layer
+_FEW = 5  # Lessons with a token past this many add nothing to its case.
+_RARE = 0.03  # Added to both rates, so that a token which others lack is not infinite proof.
+_DECISIVE = 7.0  # The most that one token may add, either way.
+
+# A lesson's weight
+_MARGIN = 1.5  # A raw score that is right by this much counts as half wrong.
+_ONE_SIDED = 0.25  # How wrong the filter is taken to be while a class has no lessons.
+_DOUBT_FROM = 2.5  # A label that the raw score contradicts by this much is about half believed.
+_LEAST_BELIEF = 0.1
+_USUAL_TOKENS, _LENGTH_POWER = 100, 0.4  # A message with fewer tokens weighs more.
+_HEAVIEST = 2.0
+
+# Caution
+_FEW_HAM = 13  # With fewer ham lessons than this, any message needs more to be called spam.
 
 
 def terms(evidence: Evidence, gains: Terms, alpha: float) -> Terms:
@@ -27,6 +43,7 @@ def terms(evidence: Evidence, gains: Terms, alpha: float) -> Terms:
     plain_scale = math.sqrt(totals[HAM] / totals[SPAM])
     weighted_scale = math.sqrt(totals[WEIGHTED_HAM] / totals[WEIGHTED_SPAM])
     scales = 1 / plain_scale, plain_scale, 1 / weighted_scale / ONE, weighted_scale / ONE
+    # With a row for each kind of count, one step scales all four, and one more smooths them.
     counts = evidence.rows.T.astype(np.float32, order="C")
     seen = np.sign(counts[HAM] + counts[SPAM])
     factors = np.array([*scales, alpha, alpha, _WEIGHTED_ALPHA, _WEIGHTED_ALPHA], np.float32)
@@ -72,14 +89,18 @@ def weight(raw: float, spam: bool, evidence: Evidence, *, trusted: bool) -> int:
 def log_odds(raw: float, evidence: Evidence) -> float:
     """The raw score leans to the class with more lessons, and from the one with more weight."""
     weights = evidence.totals[WEIGHTED_SPAM] / evidence.totals[WEIGHTED_HAM]
-    return raw - 0.7 - 1.2 * _imbalance(evidence) + 0.95 * math.log(weights)
+    return raw - _OFFSET - _LESSONS_LEAN * _imbalance(evidence) + _WEIGHTS_LEAN * math.log(weights)
 
 
 def caution(evidence: Evidence, short: bool, starter: list[int]) -> float:
-    """How much more it takes to be called spam while ham is thinly taught."""
+    """How much more it takes to be called spam while ham is thinly taught.
+
+    `short` is for a chat message, whose ham is the most varied. `starter` counts the ham and spam
+    lessons that are starter messages.
+    """
     ham, spam = evidence.lessons
     thinness = 9 / math.sqrt(ham) + 1.5 * max(0, _imbalance(evidence))
-    total = (thinness if short else thinness / 10) + max(0, 13 / ham - 1)
+    total = (thinness if short else thinness / 10) + max(0, _FEW_HAM / ham - 1)
     if starter[HAM]:
         # Beside starter ham, all that a site's own spam shares with its own ham looks like spam.
         own_ham, own_spam = ham - starter[HAM], spam - starter[SPAM]

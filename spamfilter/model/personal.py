@@ -45,7 +45,8 @@ def layer_of(replica: Replica, user: str) -> Layer:
     def load(store: Store) -> tuple[Layer, int]:
         lessons = load_lessons(store, user)
         layer = Layer(lessons) if lessons else _EMPTY
-        return layer, 400 + 1000 * len(lessons) + 24 * len(layer.tokens.table)
+        rough_bytes = 400 + 1000 * len(lessons) + 24 * len(layer.tokens.table)
+        return layer, rough_bytes
 
     return replica.cached(layer_key(user), load)
 

@@ -11,7 +11,7 @@ from spamfilter.reading.fields import readable
 from spamfilter.reading.tokens import Ids, Spelling
 from spamfilter.results import Reason
 
-MOST = 15
+_MAX_REASONS = 15
 
 
 def token_reasons(
@@ -24,7 +24,7 @@ def token_reasons(
         if text := readable(field, spelt):
             row = evidence.rows[place].tolist()
             reasons.append(Reason(text, field, float(terms[place]), row[SPAM], row[HAM]))
-            if len(reasons) == MOST:
+            if len(reasons) == _MAX_REASONS:
                 break
     return reasons
 
@@ -32,7 +32,7 @@ def token_reasons(
 def feature_reasons(values: tuple[int, ...], terms: NDArray[Any]) -> list[Reason]:
     return [
         Reason(f"{FEATURES[place][1]}: {values[place]}", "feature", float(terms[place]))
-        for place in _weightiest(terms)[:MOST]
+        for place in _weightiest(terms)[:_MAX_REASONS]
     ]
 
 

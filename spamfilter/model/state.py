@@ -11,7 +11,8 @@ from spamfilter.model.replica import Replica
 from spamfilter.results import Stats
 from spamfilter.settings import Settings
 
-_USEFUL, _GOOD, _LOPSIDED = 10, 200, 10
+_USEFUL, _RELIABLE = 10, 200  # Lessons of each class.
+_LOPSIDED = 10  # How many times one class may outnumber the other.
 
 
 def describe(replica: Replica, settings: Settings, user: str) -> Stats:
@@ -44,7 +45,7 @@ def _lacks(kinds: Kinds) -> Iterator[str]:
         for label, have in ("spam", lessons[SPAM]), ("ham", lessons[HAM]):
             if have < _USEFUL and not yours:
                 yield f"{_USEFUL - have} more {label}{noun} to be useful"
-            elif have < _GOOD:
-                yield f"{_GOOD - have} more {label}{noun}{yours} to be reliable"
+            elif have < _RELIABLE:
+                yield f"{_RELIABLE - have} more {label}{noun}{yours} to be reliable"
             elif have * _LOPSIDED < max(lessons):
                 yield f"more {label}{noun} for balance"

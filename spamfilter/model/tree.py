@@ -74,7 +74,7 @@ def _decode(encoded: bytes) -> Fitted | None:
 
 
 def current(replica: Replica) -> Fitted:
-    """The saved tree. It is fitted first if there is none, or the lessons have grown by a tenth."""
+    """The saved tree. It is fitted first if there is none, or the lessons changed by a tenth."""
     lessons = replica.current().tokens.lessons
     with _fitting:
         if fitted := _decode(replica.tree):

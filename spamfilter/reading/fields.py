@@ -63,7 +63,12 @@ _HEADERS = {
 }
 _FIELD_OF = {header: field for field, names in _HEADERS.items() for header in names.split()}
 
-_BODY_START, _BODY_END, _OPENING, _HEADER, _LIST = 5000, 1000, 400, 200, 500
+# How many characters are read.
+_BODY_START, _BODY_END = 5000, 1000
+_OPENING = 400  # Of the body, for its letters and shape.
+_HEADER = 200
+_LIST = 500  # Of the links' hosts, and of the attachments' names.
+
 MAX_CHARACTERS = 32_000
 """More than all fields together can hold, even where lower case is longer."""
 
