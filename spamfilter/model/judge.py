@@ -21,8 +21,10 @@ from spamfilter.settings import Settings
 
 _POINTS = {"spam": (SPAM_POINTS, 99.9), "unsure": (0.0, SPAM_POINTS - 0.1), "ham": (-99.9, 0.0)}
 
+_TAUGHT = Reason("taught", "lesson", 0.0)
 _UNTAUGHT = Reason("needs both spam and ham of this kind, mail or text", "lesson", 0.0)
 _CAUTIOUS = Reason("the threshold is raised until more of your own ham is taught", "lesson", 0.0)
+
 _SHORT = 400
 """Characters below which a bare text is a chat message, whose ham is the most varied."""
 
@@ -56,27 +58,24 @@ class Judge:
     def default(
         self, message: Message, tokenizer: Tokenizer, counts: Counts, layer: Layer | None
     ) -> Opinion:
-        crossed = _must_cross(message, counts, layer)
-        ids, kind = tokenizer.tokens(message, crossed=crossed), message.is_mail != crossed
-        evidence, terms = self._terms(ids, kind, counts, layer)
+        ids, as_mail, crossed = _tokens(message, tokenizer, counts, layer)
+        evidence, terms = self._terms(ids, as_mail, counts, layer)
 
         def reasons() -> list[Reason]:
-            return token_reasons(
-                tokenizer.spellings(message, crossed=crossed), ids, evidence, terms
-            )
+            spellings = tokenizer.spellings(message, crossed=crossed)
+            return token_reasons(spellings, ids, evidence, terms)
 
         short = not message.is_mail and len(message.text) < _SHORT
-        opinion = self._opinion(float(terms.sum()), evidence, short, counts.tokens.starter[kind])
+        opinion = self._opinion(float(terms.sum()), evidence, short, counts.tokens.starter[as_mail])
         return Opinion(opinion.score, reasons, opinion.caution + crossed * _CROSSING)
 
     def multinomial(
         self, message: Message, tokenizer: Tokenizer, counts: Counts, layer: Layer | None
     ) -> Opinion:
-        crossed = _must_cross(message, counts, layer)
-        ids, kind = tokenizer.tokens(message, crossed=crossed), message.is_mail != crossed
-        evidence = counts.evidence(ids, kind)
+        ids, as_mail, crossed = _tokens(message, tokenizer, counts, layer)
+        evidence = counts.evidence(ids, as_mail)
         if layer:
-            evidence = evidence.plus(layer.evidence(ids, kind))
+            evidence = evidence.plus(layer.evidence(ids, as_mail))
         if not all(evidence.lessons):
             return Opinion(None)
         joint = multinomial.log_joint(evidence, self._alpha, self._prior)
@@ -123,7 +122,7 @@ class Judge:
         )
         if not explain:
             return verdict
-        reasons = [Reason("taught", "lesson", 0.0)] * bool(taught)
+        reasons = [_TAUGHT] if taught else []
         reasons += [_UNTAUGHT] if opinion.score is None else opinion.reasons()
         if label == "unsure" and opinion.caution and score >= self._spam_from:
             reasons.insert(0, _CAUTIOUS)
@@ -157,8 +156,14 @@ class Judge:
         return "ham" if opinion.score <= self._ham_up_to else "unsure"
 
 
-def _must_cross(message: Message, counts: Counts, layer: Layer | None) -> bool:
-    """Whether the message's own kind has yet to be taught both classes."""
+def _tokens(
+    message: Message, tokenizer: Tokenizer, counts: Counts, layer: Layer | None
+) -> tuple[Ids, bool, bool]:
+    """A message's token ids, whether they are a mail's, and whether it crossed to get them.
+
+    A message crosses to the other kind until its own has been taught both classes.
+    """
     shared = counts.tokens.of[message.is_mail].lessons
     own = layer.tokens.of[message.is_mail].lessons if layer else (0, 0)
-    return not (shared[HAM] + own[HAM] and shared[SPAM] + own[SPAM])
+    crossed = not (shared[HAM] + own[HAM] and shared[SPAM] + own[SPAM])
+    return tokenizer.tokens(message, crossed=crossed), message.is_mail != crossed, crossed

@@ -88,9 +88,10 @@ def field_texts(message: Message, stem: Callable[[str], str] | None) -> dict[str
     texts = {"body": body.lower(), "length": _roughly(len(message.text))}
     if message.marks:
         texts["marks"] = " ".join(sorted(_SIGNS.sub("_", mark) for mark in message.marks))
-    texts |= (
-        _mail_texts(message, texts["body"]) if message.is_mail else _spelling_texts(body[:_OPENING])
-    )
+    if message.is_mail:
+        texts |= _mail_texts(message, texts["body"])
+    else:
+        texts |= _spelling_texts(body[:_OPENING])
     if stem:
         texts |= {field: stem(texts[field]) for field in ("body", "subject") if field in texts}
     return texts
@@ -117,15 +118,19 @@ def _mail_texts(message: Message, body: str) -> dict[str, str]:
     texts["origin"] = " ".join(_SIGNS.sub("_", found[1]) for found in origins if found)
     if len(body) < _OPENING:
         texts[LETTERS] = _letters(body)
-    # Honest senders tend to use one domain throughout.
+    texts["sender's domain"] = _domain_text(headers, texts, body)
+    return texts
+
+
+def _domain_text(headers: dict[str, str], texts: dict[str, str], body: str) -> str:
+    """Where the sender's domain recurs. Honest senders tend to use one domain throughout."""
     domain = "".join(headers.get("from", "").lower().rpartition("@")[2].split(".")[-2:-1])
     places = texts | {"body": body, "reply to": headers.get("reply-to", "").lower()}
-    texts["sender's domain"] = " ".join(
+    return " ".join(
         f"{'in' if domain and domain in places[place] else 'not_in'}_the_{place.replace(' ', '_')}"
         for place in ("message id", "body", "links", "recipients", "reply to")
         if places.get(place)
     )
-    return texts
 
 
 def _spelling_texts(opening: str) -> dict[str, str]:
@@ -152,8 +157,10 @@ def readable(field: str, token: str) -> str:
     if "\0" in token or field in (LETTERS, "shape", "origin"):
         return ""
     if field in ("marks", "sender's domain"):
-        words = "" if " " in token else token.replace("_", " ")
-        return f"the sender's domain is {words}" if words and field != "marks" else words
+        if " " in token:  # Each word is a whole phrase, so a pair says nothing more.
+            return ""
+        words = token.replace("_", " ")
+        return words if field == "marks" else f"the sender's domain is {words}"
     if field not in ("body", "subject") and not any(map(str.isalnum, token)):
         return ""
     if field == "length":
