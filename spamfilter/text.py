@@ -42,4 +42,4 @@ def amount(rows: float) -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"

@@ -81,7 +81,9 @@ class Gate:
             return None
         # One allowed address among several must not carry the others in.
         labels = {self.listed(address) if "@" in address else None for address in _authors(raw)}
-        return "spam" if "spam" in labels else "ham" if labels == {"ham"} else None
+        if "spam" in labels:
+            return "spam"
+        return "ham" if labels == {"ham"} else None
 
 
 def log_unjudged(error: BaseException) -> None:

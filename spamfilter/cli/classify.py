@@ -54,12 +54,12 @@ def classify_command(
     """
     from spamfilter.machine import map_on_cores
 
-    if not (paths or texts) and sys.stdin.isatty():
-        raise click.UsageError("give a PATH, --text or standard input")
+    if not (paths or texts):
+        if sys.stdin.isatty():
+            raise click.UsageError("give a PATH, --text or standard input")
+        paths = ("-",)
     run = Run(progress=not sys.stdout.isatty())
-    items = chain(
-        (Item("text", text) for text in texts), messages_in(paths or ["-"] * (not texts), layout)
-    )
+    items = chain((Item("text", text) for text in texts), messages_in(paths, layout))
     show = _as_json if as_json else _as_text
     with connect_or_create(settings) as filter:
 
@@ -85,7 +85,7 @@ def _as_json(where: str, verdict: Verdict) -> str:
 def _as_text(where: str, verdict: Verdict) -> str:
     line = f"{verdict.label:6}  {verdict.probability:.4f}  {printable(where)}"
     if not verdict.reasons:
-        return line + "  (taught)" * verdict.taught
+        return f"{line}  (taught)" if verdict.taught else line
     rows = [["", "reason", "in", "weight", "spam", "ham"]]
     for reason in verdict.reasons:
         counts = ["" if count is None else str(count) for count in (reason.spam, reason.ham)]

@@ -90,7 +90,7 @@ def unwrapped(items: Iterable[Item | BadItem]) -> Iterator[Item | BadItem]:
 
 
 def tell(where: str, problem: str) -> None:
-    over_progress_bar = "\r\x1b[K" * sys.stderr.isatty()
+    over_progress_bar = "\r\x1b[K" if sys.stderr.isatty() else ""
     click.echo(over_progress_bar + printable(f"{where}: {problem}"), err=True)
 
 

@@ -27,7 +27,8 @@ def stats_command(settings: Settings, as_json: bool, user: str | None) -> None:
     with connect_or_create(settings) as filter:
         stats = filter.stats(user=user)
     if as_json:
-        return click.echo(msgspec.json.encode(stats))
+        click.echo(msgspec.json.encode(stats))
+        return
     store = stats.store
     lines = [
         ("lessons", f"{stats.spam:,} spam, {stats.ham:,} ham, of at most {stats.max_lessons:,}"),
@@ -41,7 +42,7 @@ def stats_command(settings: Settings, as_json: bool, user: str | None) -> None:
         ("durable", "yes" if store.durable else "no"),
         *(("warning", warning) for warning in store.warnings),
     ]
-    return click.echo("\n".join(f"{name:10}{value}" for name, value in lines))
+    click.echo("\n".join(f"{name:10}{value}" for name, value in lines))
 
 
 @click.command("check")

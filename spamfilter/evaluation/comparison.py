@@ -145,7 +145,8 @@ class Comparison:
 
     def summary(self) -> str:
         text = "{spam:,} spam and {ham:,} ham in {folds} folds"
-        text += "; {duplicates:,} duplicate(s) left out" * bool(self.duplicates)
+        if self.duplicates:
+            text += "; {duplicates:,} duplicate(s) left out"
         return text.format(**self.as_dict())
 
     def rows(self) -> list[list[str]]:

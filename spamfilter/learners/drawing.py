@@ -38,7 +38,8 @@ def tree_svg(tree: Tree, *, max_depth: int = 6, max_nodes: int = 80) -> str:
     counts = tree.nodes[0].counts
     commonest = sorted(heapq.nlargest(len(COLOURS), range(len(counts)), key=counts.__getitem__))
     key = [printable(str(tree.classes[place])) for place in commonest]
-    key += ["other classes"] * (len(counts) > len(key))
+    if len(counts) > len(key):
+        key.append("other classes")
     bottom = _lay_out(boxes, top=2 * _MARGIN + _KEY_ROW * len(key))
     right = max(_MARGIN + 18 + _length(key), *(box.x + box.width for box in boxes))
     across, down = round(right + _MARGIN), round(bottom + _MARGIN)

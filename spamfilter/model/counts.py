@@ -107,7 +107,9 @@ class Counts:
         ours, theirs = self._summary(), other._summary()
         parts = ("totals", "starter", "gaussian", "ranks")
         names = [part for part in parts if getattr(ours, part) != getattr(theirs, part)]
-        return names + ["tokens"] * (not np.array_equal(self.tokens.table, other.tokens.table))
+        if not np.array_equal(self.tokens.table, other.tokens.table):
+            names.append("tokens")
+        return names
 
     def _summary(self) -> _Summary:
         text, mail = ((kind.totals, kind.lessons, kind.vocabulary) for kind in self.tokens.of)

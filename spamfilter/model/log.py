@@ -65,11 +65,10 @@ def position_after(position: Position, entry: bytes) -> Position:
 def changes_since(store: Store, position: Position) -> Iterator[tuple[Position, Change]]:
     while True:
         # Each read starts at the entry we have, to prove that this is still the same log.
-        have = position.number > 0
         entries = store.log(max(position.number, 1), _PAGE)
         if not entries or not entries[0].startswith(position.stamp):
             raise LogGapError
-        for entry in entries[have:]:
+        for entry in entries[1:] if position.number else entries:
             position = position_after(position, entry)
             try:
                 change = _DECODER.decode(memoryview(entry)[_STAMP:])

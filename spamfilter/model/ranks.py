@@ -22,7 +22,9 @@ def is_spam(rank: int) -> bool:
 
 def taught_label(ranks: Ranks, id: bytes) -> Label | None:
     found = ranks.get(id)
-    return None if found is None else "spam" if is_spam(found) else "ham"
+    if found is None:
+        return None
+    return "spam" if is_spam(found) else "ham"
 
 
 def retirees(ranks: Ranks, limit: int) -> list[bytes]:

@@ -40,7 +40,7 @@ def _lacks(kinds: Kinds) -> Iterator[str]:
         for noun, kind, starter in zip(("texts", "mails"), kinds.of, kinds.starter, strict=True)
     }
     in_use = {noun: lessons for noun, lessons in own.items() if any(lessons)} or {"": [0, 0]}
-    yours = " of your own" * any(map(any, kinds.starter))
+    yours = " of your own" if any(map(any, kinds.starter)) else ""
     for noun, lessons in in_use.items():
         for label, have in ("spam", lessons[SPAM]), ("ham", lessons[HAM]):
             if have < _USEFUL and not yours:

@@ -38,6 +38,7 @@ class Fitted(NamedTuple):
 
 def fit(replica: Replica) -> Fitted:
     replica.catch_up()  # Fails at once if the store hangs.
+    # By id, since a scan may repeat a lesson.
     lessons = {id: _row(Lesson.decode(record)) for id, record in replica.store.scan(SHARED)}
     rows, labels = [row for row, _ in lessons.values()], [label for _, label in lessons.values()]
     if len(set(labels)) < 2:

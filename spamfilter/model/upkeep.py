@@ -87,9 +87,10 @@ def audit(replica: Replica) -> Audit:
         return position
 
     stored = stored_counts(store, until=read_lessons)
-    problems = ["the saved counts are damaged, or do not fit the log"]
-    if stored:
-        parts = stored.differences(Counts.of(oldest_first(records)))
-        problems = [f"the counts differ from the lessons in: {', '.join(parts)}"] * bool(parts)
+    problems = []
+    if not stored:
+        problems.append("the saved counts are damaged, or do not fit the log")
+    elif parts := stored.differences(Counts.of(oldest_first(records))):
+        problems.append(f"the counts differ from the lessons in: {', '.join(parts)}")
     personal = sum(len(load_lessons(store, user)) for user in store.users())
     return Audit(not problems, len(records) + personal, problems)

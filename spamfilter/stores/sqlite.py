@@ -191,7 +191,9 @@ class SQLiteStore(Store):
 
     def health(self) -> StoreHealth:
         size = self._value("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")
-        warnings = ["the store is in memory and ends with the process"] * (self.name == MEMORY)
+        warnings = []
+        if self.name == MEMORY:
+            warnings.append("the store is in memory and ends with the process")
         return StoreHealth("sqlite", size, not warnings, warnings)
 
     def close(self) -> None:
@@ -203,7 +205,8 @@ class SQLiteStore(Store):
 
 def _record(db: sqlite3.Connection, layer: str, id: bytes) -> bytes:
     query = "SELECT record FROM lessons WHERE layer = ? AND id = ?"
-    return b"".join(db.execute(query, (layer, id)).fetchone() or ())
+    row = db.execute(query, (layer, id)).fetchone()
+    return row[0] if row else b""
 
 
 def _edit(db: sqlite3.Connection, layer: str, edit: Edit) -> bool:

@@ -10,7 +10,7 @@ from spamfilter.filter import SpamFilter
 from spamfilter.limits import MAX_REQUEST_BYTES
 from spamfilter.results import Problem
 from spamfilter.web import metrics
-from spamfilter.web.api import ENDPOINTS
+from spamfilter.web.api import ENDPOINTS, Role
 from spamfilter.web.pages import pages
 from spamfilter.web.service import Reply, Service, problem_reply
 
@@ -31,7 +31,11 @@ def create_app(filter: SpamFilter | None = None) -> Flask:
     @app.before_request
     def admit() -> None:
         endpoint = ENDPOINTS.get((request.method.replace("HEAD", "GET"), request.path))
-        role = endpoint.role if endpoint else "classify" if request.path == "/metrics" else "anyone"
+        role: Role = "anyone"
+        if endpoint:
+            role = endpoint.role
+        elif request.path == "/metrics":
+            role = "classify"
         service.guard.admit(role, headers(), request.remote_addr or "")
 
     def answer() -> Reply:

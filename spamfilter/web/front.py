@@ -65,7 +65,8 @@ class Front:
         query = scope["query_string"].decode(errors="replace")
         call = endpoint, headers, query, body
         # The tree may have to be fitted first. Other verdicts need only what is in memory.
-        if endpoint.handler in _VERDICTS and len(body) < _QUICK_BYTES and not _tree(query, body):
+        quick = endpoint.handler in _VERDICTS and len(body) < _QUICK_BYTES
+        if quick and not _may_ask_for_tree(query, body):
             await _send(service.answer(*call), send)
         elif endpoint.handler in (*_VERDICTS, api.train, api.train_batch):
             await _send(await asyncio.to_thread(service.answer, *call), send)
@@ -83,7 +84,7 @@ class Front:
         await self._flask(scope | {"headers": headers, "query_string": query}, gathered, send)
 
 
-def _tree(query: str, body: bytes) -> bool:
+def _may_ask_for_tree(query: str, body: bytes) -> bool:
     return "tree" in query or b'"tree"' in body
 
 

@@ -29,9 +29,8 @@ def address(settings: Settings) -> str:
     if settings.store == MEMORY:
         raise SettingsError("a server's workers cannot share a store in memory; name a file")
     has_keys, port = Guard(settings).has_keys, os.environ.get("PORT")
-    bind = (
-        settings.bind or f"{'0.0.0.0' if port and has_keys else '127.0.0.1'}:{port or DEFAULT_PORT}"
-    )
+    default_host = "0.0.0.0" if port and has_keys else "127.0.0.1"
+    bind = settings.bind or f"{default_host}:{port or DEFAULT_PORT}"
     bind = f"127.0.0.1:{bind}" if bind.isdigit() else bind
     try:
         place = parse_address(bind, DEFAULT_PORT)
@@ -56,9 +55,8 @@ def address(settings: Settings) -> str:
 
 
 def _announce(filter: SpamFilter, arbiter: Any) -> None:
-    place = str(next(iter(arbiter.LISTENERS), f"http://{arbiter.cfg.bind[0]}")).replace(
-        "//0.0.0.0:", "//127.0.0.1:"
-    )
+    listener = next(iter(arbiter.LISTENERS), f"http://{arbiter.cfg.bind[0]}")
+    place = str(listener).replace("//0.0.0.0:", "//127.0.0.1:")
     news = f"The console is at {place} and the API is under /v1."
     if not filter.stats().ready:
         news += " Verdicts are mostly unsure until `spamfilter train` has taught spam and ham."
