@@ -138,8 +138,9 @@ def _sort(
         sorter.sort()
     done = sorter.done
     moved, taught = ("would move", "would teach") if dry_run else ("moved", "taught")
+    opening = "Dry run, nothing changed. " if dry_run else ""
     click.echo(
-        f"{'Dry run, nothing changed. ' * dry_run}Judged {done['judged']}, {moved} {done['moved']},"
+        f"{opening}Judged {done['judged']}, {moved} {done['moved']},"
         f" {taught} {done['spam']} spam and {done['ham']} ham."
     )
 

@@ -162,7 +162,7 @@ class Source:
             notice(f"Leaving out {counted(count, 'row')} with no {target!r}, from line {line}.")
         classes = len(set(labels) - {None})
         if classes > (_MANY_NUMBERS if numeric else max(_MANY_CLASSES, len(rows) ** 0.5)):
-            many = f"{classes} classes{', one for each number' * numeric}"
+            many = f"{classes} classes, one for each number" if numeric else f"{classes} classes"
             notice(f"{target!r} has {many}. If it is the wrong column, use --target.")
         features = {name: [cells[r] for r in rows] for name, cells in self.features(keep).items()}
         weights = self.weights and [self.weights[row] for row in rows]

@@ -39,8 +39,10 @@ def _paced(stream: Stream, total: int) -> Iterator[tuple[float, Item | BadItem]]
 
 
 def _size(name: str, without: Set[Path]) -> int:
+    if name == "-":
+        return 0
     path = Path(name)
-    if name == "-" or not path.is_dir():
-        return path.stat().st_size if name != "-" else 0
+    if not path.is_dir():
+        return path.stat().st_size
     files = mailboxes.walk(path, without)
     return sum(Path(file).stat().st_size for file in files if isinstance(file, str))

@@ -58,7 +58,9 @@ def _candidate_row(tree: Tree, node: Node, candidate: Candidate) -> list[str]:
     split = candidate.split
     conditions = split.conditions(tree.columns)
     name = tree.columns[split.column].name if len(split.values) > 1 else conditions[0]
-    note = "chosen" if split == node.split else "" if candidate.eligible else "gain too low"
+    note = "" if candidate.eligible else "gain too low"
+    if split == node.split:
+        note = "chosen"
     return [f"  {name}", *(f"{value:z.3f}" for value in candidate.measures.values()), note]
 
 

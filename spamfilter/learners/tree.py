@@ -59,7 +59,7 @@ class Split(msgspec.Struct, omit_defaults=True, dict=True):
         return {code: place for place, code in enumerate(self.values)}
 
     def branch(self, code: float) -> int:
-        if code != code:
+        if code != code:  # NaN, which stands for a missing cell.
             return NO_BRANCH
         if self.threshold is not None:
             return int(code > self.threshold)

@@ -37,9 +37,8 @@ _WIDE = ("utf-16", "utf-32")
 def decode(data: bytes, label: str = "") -> str:
     """The text in `data`. A byte order mark or valid UTF-8 outweighs the label."""
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode(
-            "utf-32" if data.startswith(codecs.BOM_UTF32_LE) else "utf-16", "replace"
-        )
+        codec = "utf-32" if data.startswith(codecs.BOM_UTF32_LE) else "utf-16"
+        return data.decode(codec, "replace")
     codec = _codec(label[:40])
     if codec.startswith(_WIDE) and (b"\0" in data or b" " not in data):
         return data.decode(_byte_order(data, codec), "replace")

@@ -164,7 +164,9 @@ class _Page:
         tag, hidden, (inline, classes, id, colour, text, background, image, size), paths = key
         tag = (tag or "").removeprefix("x-")
         style = {"display": "none"} if hidden else {}
-        if colour := "blue" if tag == "a" else colour if tag == "font" else text:
+        if tag != "font":
+            colour = "blue" if tag == "a" else text
+        if colour:
             style["color"] = colour.strip()[:100].lower()
         if background:
             style["background"] = background.strip()[:100].lower()

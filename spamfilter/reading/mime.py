@@ -99,7 +99,8 @@ class _Walker:
                 break
             name = line[1].rstrip()
             if container := self.containers.get(name) or self.adopt(name, line.end()):
-                self.unused = None if self.unused is container else self.unused
+                if self.unused is container:
+                    self.unused = None
                 self.close(line.start())
                 start = min(line.end() + 1, len(self.raw))
                 limit = self.next_dashes(start)

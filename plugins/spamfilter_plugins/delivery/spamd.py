@@ -87,14 +87,14 @@ class Spamd:
 
     def _tell(self, request: _Request) -> bytes:
         """Teach or forget, and give the header that says so if anything changed."""
-        model, mail, user = self._gate.filter, request.mail, request.user or "spamd"
+        filter, mail, user = self._gate.filter, request.mail, request.user or "spamd"
         setting, removing = ("local" in request.headers.get(name, "") for name in ("set", "remove"))
         if setting and removing:
             raise InputError("TELL cannot both set and remove")
         if removing:
             # A lesson past the daily cap went to the user's layer, so look there as well.
             layers = [user] if self._personal else [user, None]
-            results = [model.forget(mail, user=layer).result for layer in layers]
+            results = [filter.forget(mail, user=layer).result for layer in layers]
             return b"DidRemove: local\r\n" if "forgotten" in results else b""
         if not setting:
             return b""

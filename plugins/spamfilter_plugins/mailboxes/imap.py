@@ -26,6 +26,9 @@ _HINTS = {
     "CERTIFICATE_VERIFY_FAILED": "; if the certificate is your own, trust it with --ca-file",
 }
 
+_Stamp = tuple[int, int, int]
+"""A folder's UIDVALIDITY, its UIDNEXT or else 0, and its number of mails."""
+
 
 @dataclass
 class Account:
@@ -67,7 +70,7 @@ class Imap:
         self._account, self._wanted, self._trash = account, junk, trash
         self._client: IMAPClient | None = None
         self._selected: str | None = None
-        self._stamps: dict[str, tuple[int, int, int]] = {}
+        self._stamps: dict[str, _Stamp] = {}
         self.junk, self._junk_exists = "", False
 
     def folders(self) -> dict[str, Role]:
@@ -159,9 +162,7 @@ class Imap:
             hint = "".join(hint for sign, hint in _HINTS.items() if sign in str(error))
             raise UnavailableError(f"IMAP server {self._account.host}: {error}{hint}") from None
 
-    def _select(
-        self, client: IMAPClient, folder: str, readonly: bool = True
-    ) -> tuple[int, int, int]:
+    def _select(self, client: IMAPClient, folder: str, readonly: bool = True) -> _Stamp:
         self._selected = None
         answer = client.select_folder(folder, readonly)
         self._selected, self._validity = folder, answer[b"UIDVALIDITY"]

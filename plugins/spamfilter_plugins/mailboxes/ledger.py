@@ -111,14 +111,17 @@ class Ledger:
         """
         now = time.time()
         with self._db:
+            # A mail that is first seen, or has stayed on one side, has not been moved.
             self._db.execute(
                 f"""{_SETTLE} WHERE changed AND (kept + junked = 0
                 OR (junked + {_JUNKED} = 0 AND {_KEPT}) OR (kept + {_KEPT} = 0 AND {_JUNKED}))"""
             )
+            # One that is junked, read or filed by now needs no verdict.
             self._db.execute(
                 f"""UPDATE mails SET new = 0 WHERE new AND ({_JUNKED} OR ({_KEPT} AND NOT EXISTS
                 (SELECT 1 FROM copies WHERE mail = mails.mail AND {_UNREAD_IN_INBOX})))"""
             )
+            # Only moves stay marked as changed, until they are taught.
             self._db.execute(
                 f"""UPDATE mails
                 SET changed = 0, gone = CASE WHEN {_KEPT} + {_JUNKED} = 0 THEN ? END
