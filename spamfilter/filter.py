@@ -22,7 +22,7 @@ from spamfilter.checks import (
 from spamfilter.errors import InputError
 from spamfilter.hooks import Hooks
 from spamfilter.interface import Filter
-from spamfilter.model import transfer, tree, upkeep
+from spamfilter.model import exports, tree, upkeep
 from spamfilter.model.judge import Judge
 from spamfilter.model.lesson import Draft, Lesson
 from spamfilter.model.personal import layer_or_none
@@ -225,11 +225,11 @@ class SpamFilter(Filter):
 
     def export_to(self, path: Location) -> int:
         """Write the whole model to a file. Returns the number of lessons."""
-        return transfer.export_model(self._replica, Path(path))
+        return exports.export_model(self._replica, Path(path))
 
     def import_from(self, path: Location, *, merge: bool = False) -> int:
         """Read an export. A store that has other lessons is refused, unless `merge` is true."""
-        return transfer.import_model(self._replica, self._teacher, Path(path), merge=merge)
+        return exports.import_model(self._replica, self._teacher, Path(path), merge=merge)
 
     def probe(self) -> None:
         """Raise `UnavailableError`, with the reason, unless the store takes writes."""
