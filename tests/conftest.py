@@ -1,9 +1,13 @@
 import os
+import signal
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support import RedisServer, Server
+
+# A shell starts background jobs with SIGINT ignored, which the programs under test would inherit.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile(
     "seeded",
