@@ -1,13 +1,12 @@
 """`spamfilter evaluate`."""
 
-import re
 from collections.abc import Iterator
 from typing import get_args
 
 import click
 import msgspec
 
-from spamfilter import Example, InputError, Settings
+from spamfilter import Example, Settings
 from spamfilter.cli.inputs import Run, json_option, labelled_in, with_layout
 from spamfilter.commands import with_settings
 from spamfilter.datasets.items import Layout
@@ -15,12 +14,9 @@ from spamfilter.results import ModelName
 
 
 def examples_in(corpus: str, layout: Layout, run: Run) -> Iterator[Example]:
-    """A corpus to measure on. Where it has no labels, advice that suits `train` is replaced."""
-    try:
-        yield from run.examples(labelled_in(corpus, layout))
-    except InputError as error:
-        advice = "use folders named spam and ham. For other data, use `spamfilter table evaluate`"
-        raise type(error)(re.sub("teach it with --spam .*", advice, str(error))) from None
+    """A corpus to measure on."""
+    instead = "use folders named spam and ham. For other data, use `spamfilter table evaluate`"
+    return run.examples(labelled_in(corpus, layout, instead))
 
 
 @click.command("evaluate")

@@ -11,7 +11,7 @@ import click
 
 from spamfilter import Filter, Settings, UnavailableError, connect
 from spamfilter.batches import sized_chunks
-from spamfilter.datasets.items import BadItem, Item, Layout
+from spamfilter.datasets.items import TEACH_INSTEAD, BadItem, Item, Layout
 from spamfilter.results import Example, Failure
 from spamfilter.text import printable
 
@@ -94,12 +94,14 @@ def tell(where: str, problem: str) -> None:
     click.echo(over_progress_bar + printable(f"{where}: {problem}"), err=True)
 
 
-def labelled_in(corpus: str, layout: Layout) -> Iterator[Item | BadItem]:
+def labelled_in(
+    corpus: str, layout: Layout, instead: str = TEACH_INSTEAD
+) -> Iterator[Item | BadItem]:
     """The examples in a labelled file or folder, or in a public corpus by name."""
     from spamfilter.datasets.messages import read_labelled
     from spamfilter_corpora.public import locate
 
-    return read_labelled(locate(corpus), layout)
+    return read_labelled(locate(corpus), layout, instead=instead)
 
 
 class Run:

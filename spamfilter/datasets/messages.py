@@ -6,7 +6,7 @@ from os import PathLike, fspath
 from pathlib import Path
 
 from spamfilter.datasets import mailboxes
-from spamfilter.datasets.items import BadItem, Item, Layout, checked
+from spamfilter.datasets.items import TEACH_INSTEAD, BadItem, Item, Layout, checked
 from spamfilter.datasets.labels import ADVICE, Labels, plain
 from spamfilter.datasets.records import JsonRecords, Record, RowRecords
 from spamfilter.datasets.rows import SAMPLE, is_workbook
@@ -19,7 +19,6 @@ __all__ = ["BadItem", "Item", "Layout", "read_labelled", "read_messages"]
 _AS_FOUND = Layout()
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 _TABLE_SUFFIXES = (".csv", ".tsv", *_JSON_SUFFIXES)
-_UNLABELLED = "teach it with --spam PATH or --ham PATH"
 
 
 def read_messages(
@@ -41,23 +40,24 @@ def read_messages(
 
 
 def read_labelled(
-    path: str | PathLike[str], layout: Layout = _AS_FOUND
+    path: str | PathLike[str], layout: Layout = _AS_FOUND, *, instead: str = TEACH_INSTEAD
 ) -> Iterator[Item | BadItem]:
     """Every message in a labelled file, or in a folder's spam and ham sub-folders.
 
-    Labels that leave room for doubt are refused before the first item.
+    Labels that leave room for doubt are refused before the first item. `instead` is what to
+    advise where there are no labels.
     """
     path, labels = fspath(path), Labels(layout)
     if _is_folder(path):
-        yield from _read_labelled_folder(Path(path), layout, labels)
+        yield from _read_labelled_folder(Path(path), layout, labels, instead)
         return
     with open_source(path, layout.encoding) as source:
         start = _start(source.head)
         if mailboxes.is_mbox(start) or (mailboxes.is_mail(start) and not _is_table(source, layout)):
-            raise InputError(f"{path}: mail has no labels; {_UNLABELLED}")
+            raise InputError(f"{path}: mail has no labels; {instead}")
         records = _records(source, layout, labels)
         sample = list(islice(records, SAMPLE))
-        _check_sample(path, sample)
+        _check_sample(path, sample, instead)
         # A flag such as 1 is only safe to read as spam once no 2 has turned up, even at the end.
         sure = all(plain(record.label) in labels.sure for record in sample)
         labels.check(
@@ -75,11 +75,13 @@ def _is_folder(path: str) -> bool:
     return path != "-" and Path(path).is_dir()
 
 
-def _read_labelled_folder(folder: Path, layout: Layout, labels: Labels) -> Iterator[Item | BadItem]:
+def _read_labelled_folder(
+    folder: Path, layout: Layout, labels: Labels, instead: str
+) -> Iterator[Item | BadItem]:
     entries = [entry for entry in sorted(folder.iterdir()) if not entry.name.startswith(".")]
     meanings = [labels.sure.get(plain(entry.name.partition(".")[0])) for entry in entries]
     if not any(meanings):
-        raise InputError(f"{folder}: it has no spam and ham sub-folders; {_UNLABELLED}")
+        raise InputError(f"{folder}: it has no spam and ham sub-folders; {instead}")
     for entry, label in zip(entries, meanings, strict=True):
         if label is None:
             yield BadItem(str(entry), f"the name is neither spam nor ham; {ADVICE}")
@@ -88,7 +90,7 @@ def _read_labelled_folder(folder: Path, layout: Layout, labels: Labels) -> Itera
             yield item._replace(label=label) if isinstance(item, Item) else item
 
 
-def _check_sample(path: str, sample: list[Record]) -> None:
+def _check_sample(path: str, sample: list[Record], instead: str) -> None:
     if not sample:
         raise InputError(f"{path}: there are no messages in it")
     if all(record.problem for record in sample):
@@ -96,7 +98,7 @@ def _check_sample(path: str, sample: list[Record]) -> None:
     if not any(record.label for record in sample):
         raise InputError(
             f"{path}: no column of labels was found; name it with --label-column,"
-            f" and {ADVICE}, or {_UNLABELLED}"
+            f" and {ADVICE}, or {instead}"
         )
 
 
