@@ -44,6 +44,10 @@ class Opinion(NamedTuple):
     """What is added to the spam threshold."""
 
 
+def _is_short(is_mail: bool, length: int) -> bool:
+    return not is_mail and length < _SHORT
+
+
 def _logit(probability: float) -> float:
     return math.log(probability / (1 - probability))
 
@@ -65,7 +69,7 @@ class Judge:
             spellings = tokenizer.spellings(message, crossed=crossed)
             return token_reasons(spellings, ids, evidence, terms)
 
-        short = not message.is_mail and len(message.text) < _SHORT
+        short = _is_short(message.is_mail, len(message.text))
         opinion = self._opinion(float(terms.sum()), evidence, short, counts.tokens.starter[as_mail])
         return Opinion(opinion.score, reasons, opinion.caution + crossed * _CROSSING)
 
@@ -102,7 +106,7 @@ class Judge:
         """The lesson with the weight that it earns against these counts, and their verdict."""
         evidence, terms = self._terms(lesson.ids, lesson.is_mail, counts, layer)
         raw = float(terms.sum())
-        short = not lesson.is_mail and lesson.length < _SHORT
+        short = _is_short(lesson.is_mail, lesson.length)
         starter = counts.tokens.starter[lesson.is_mail]
         before = self._label(self._opinion(raw, evidence, short, starter))
         weight = scoring.weight(raw, lesson.spam, evidence, trusted=lesson.reported)
